@@ -1,0 +1,24 @@
+"""Dialogue corpora from recordings of two people playing a game.
+
+The names in ``__all__`` are the public interface; the sub-packages are not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from corpus_tools._version import __version__
+from corpus_tools.errors import CorpusToolsError
+
+if TYPE_CHECKING:
+    from corpus_tools.store.corpus import Corpus
+
+__all__ = ["Corpus", "CorpusToolsError", "__version__"]
+
+# Loaded on first use, so that importing the package does not import pandas.
+_HOMES = {"Corpus": "store.corpus"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

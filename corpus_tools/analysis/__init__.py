@@ -1,0 +1,1 @@
+"""The measures, their charts and the report."""

@@ -1,0 +1,22 @@
+"""The command line. Only this package prints."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+from corpus_tools.cli import commands
+from corpus_tools.cli.app import app
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    import_module(f"{commands.__name__}.{_module.name}")
+
+
+def main() -> None:
+    try:
+        app(prog_name="corpus-tools")
+    except Exception as error:
+        from corpus_tools.cli.console import show_problems
+        from corpus_tools.pipeline.steps import problems_of
+
+        show_problems(problems_of(error))
+        sys.exit(1)

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+import typer
+
+from corpus_tools.cli.app import CorpusArgument, app
+
+
+@app.command()
+def status(
+    corpus: CorpusArgument,
+    every: Annotated[
+        bool, typer.Option("--all", help="List every result, not only those that need attention.")
+    ] = False,
+) -> None:
+    """Show what has been done, what is out of date and what failed."""
+    from corpus_tools.cli.console import say, show_table
+    from corpus_tools.store.corpus import Corpus
+
+    opened = Corpus.open(corpus)
+    sessions, results = opened.table("sessions"), opened.status()
+    utterances = opened.sql("select count(*) from utterances").iat[0, 0]
+    timed = sessions["duration"].dropna()
+    length = f", {timed.sum() / 3600:.2f} hours" if len(timed) else ""
+    length += f" in the {len(timed)} with times" if 0 < len(timed) < len(sessions) else ""
+    say(f"{sessions['dyad_id'].nunique()} dyads, {utterances:,} utterances, {len(sessions)} sessions{length}\n", "bold")
+    if results.empty:
+        return
+    counts = results.groupby(["stage", "state"], sort=False).size().unstack(fill_value=0)
+    show_table(counts.reindex(columns=["done", "outdated", "failed"], fill_value=0).reset_index())
+    listed = results if every else results[results["state"] != "done"]
+    if len(listed):
+        say("")
+        show_table(listed)

@@ -1,0 +1,113 @@
+"""Printing: problems, tables, progress bars and the summary of a command. Users' text is never read as markup."""
+
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import rich.progress
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from corpus_tools.errors import Problem
+from corpus_tools.pipeline.steps import Outcome, Progress
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _console(stderr: bool = False) -> Console:
+    terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=None if terminal else 200)
+
+
+def _text(value: object, style: str = "") -> Text:
+    return Text(_CONTROL.sub("\ufffd", str(value)), style)
+
+
+def say(message: str, style: str = "") -> None:
+    _console().print(_text(message, style), soft_wrap=True)
+
+
+def show_problems(problems: Iterable[Problem], about: str = "") -> None:
+    for problem in problems:
+        label = _text(f"{problem.severity}: ", "bold red" if problem.severity == "error" else "bold yellow")
+        _console(stderr=True).print(Text.assemble(label, _text(f"{about}{problem}")), soft_wrap=True)
+
+
+def show_table(frame: pd.DataFrame) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name, kind in frame.dtypes.items():
+        table.add_column(_text(name), justify="right" if kind.kind in "iuf" else "left", overflow="fold")
+    for row in frame.itertuples(index=False):
+        table.add_row(*(_text(_cell(value)) for value in row))
+    _console().print(table)
+
+
+def _cell(value: object) -> object:
+    if pd.api.types.is_list_like(value):
+        return ", ".join(map(str, value))  # type: ignore[call-overload]
+    if pd.isna(value):
+        return ""
+    return f"{value:.10g}" if isinstance(value, float) else value
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each stage, with the time left. Into a file or a pipe, a line at each tenth of a long stage."""
+    console = _console(stderr=True)
+    bars = rich.progress.Progress(
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        rich.progress.TimeRemainingColumn(),
+        rich.progress.TextColumn("left"),
+        console=console,
+        speed_estimate_period=900,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    tasks: dict[str, rich.progress.TaskID] = {}
+    logged: Counter[str] = Counter()
+
+    def progress(stage: str, done: float, total: float) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage, total=total)
+        bars.update(tasks[stage], completed=done, total=total)
+        elapsed = next(task for task in bars.tasks if task.id == tasks[stage]).elapsed or 0
+        if bars.disable and elapsed > 10 and 0 < done < total and int(10 * done / total) > logged[stage]:
+            logged[stage] = int(10 * done / total)
+            console.print(f"{stage}: {done / total:.0%}, about {elapsed * (total - done) / done:.0f} s left")
+
+    bars.start()
+    try:
+        yield progress
+    finally:
+        if not bars.disable:
+            bars.stop()
+
+
+def finish(outcomes: Sequence[Outcome], corpus: Path) -> None:
+    """Print each problem once and a line for each stage. Exit with status 1 if anything failed."""
+    met_in: dict[Problem, dict[str, None]] = defaultdict(dict)
+    states: dict[str, Counter[str]] = defaultdict(Counter)
+    for outcome in outcomes:
+        states[outcome.stage][outcome.state] += 1
+        for problem in outcome.problems:
+            met_in[problem][outcome.session_id or outcome.part] = None
+    for problem, places in sorted(met_in.items(), key=lambda item: item[0].severity == "error"):
+        first, *others = places
+        about = f"{first} and {len(others)} more: " if others else f"{first}: "
+        show_problems([problem], about="" if problem.file or not first else about)
+    for stage, counts in states.items():
+        summary = ", ".join(f"{counts[state]} {state}" for state in ("done", "unchanged", "failed") if counts[state])
+        say(f"{stage:<11}{summary}", "red" if counts["failed"] else "")
+    if "analyze" in states and (corpus / "report.html").exists():
+        say(f"Report: {corpus / 'report.html'}")
+    if any(counts["failed"] for counts in states.values()):
+        raise typer.Exit(1)

@@ -1,0 +1,77 @@
+"""A pipeline: which stages run, and the settings of each."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from corpus_tools.analysis.settings import AnalyzeSettings
+from corpus_tools.config import Config, read_toml, validate
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.resources import bundled
+from corpus_tools.speech.settings import SpeechSettings
+from corpus_tools.tagging.settings import LlmSettings, TagSettings
+from corpus_tools.world.settings import AlignSettings
+
+Stage = Literal["sync", "transcribe", "logs", "align", "tag", "analyze"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+PipelineName = str | os.PathLike[str]
+"""The name of a file in ``pipelines/``, or the path of the user's own."""
+
+Overrides = Mapping[str, Any]
+"""Settings by their dotted names, such as ``{"speech.model": "openai/whisper-tiny"}``."""
+
+
+class Pipeline(Config):
+    description: str = ""
+    stages: tuple[Stage, ...] = STAGES
+    speech: SpeechSettings = SpeechSettings()
+    align: AlignSettings = AlignSettings()
+    tag: TagSettings = TagSettings()
+    llm: LlmSettings = LlmSettings()
+    analyze: AnalyzeSettings = AnalyzeSettings()
+
+
+def load_pipeline(pipeline: PipelineName = "default", settings: Overrides | None = None) -> Pipeline:
+    """Read a pipeline file, and lay ``settings`` over it."""
+    shipped = {path.stem: path for path in sorted(bundled("pipelines").glob("*.toml"))}
+    path = shipped.get(str(pipeline)) or Path(pipeline)
+    if not path.is_file():
+        raise CorpusToolsError(
+            f"There is no pipeline called '{pipeline}'.", f"Give a TOML file, or one of: {', '.join(shipped)}."
+        )
+    data = read_toml(path)
+    from_file = validate(Pipeline, data, path)
+    if not settings:
+        return from_file
+    for name, value in settings.items():
+        *groups, key = name.split(".")
+        place = data
+        for group in groups:
+            if not isinstance(place.get(group), dict):
+                place[group] = {}
+            place = place[group]
+        place[key] = value
+    return validate(Pipeline, data, "--set")
+
+
+def parse_overrides(pairs: list[str] | None) -> dict[str, Any]:
+    """Values stay text, for each setting to read as its own type. One in square brackets is a TOML list.
+
+    >>> parse_overrides(["speech.model=openai/whisper-tiny", 'tag.schemes=["acts"]'])
+    {'speech.model': 'openai/whisper-tiny', 'tag.schemes': ['acts']}
+    """
+    settings = {}
+    for pair in pairs or []:
+        name, equals, value = (piece.strip() for piece in pair.partition("="))
+        if not (name and equals):
+            raise CorpusToolsError(f"'{pair}' has no name or no value.", "Write it as speech.model=NAME.", "--set")
+        try:
+            settings[name] = tomllib.loads(f"value = {value}")["value"] if value.startswith(("[", "{")) else value
+        except tomllib.TOMLDecodeError:
+            raise CorpusToolsError(
+                f"{value} is not a list.", f"""Put it in quotes, like this: '{name}=["a", "b"]'""", "--set", name
+            ) from None
+    return settings

@@ -1,0 +1,1 @@
+"""The corpus folder: table definitions, commits, publishing and reading."""

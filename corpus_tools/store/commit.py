@@ -1,0 +1,90 @@
+"""A commit: one stage's tables for one session and the record of how they were made, in one file."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.store.ids import digest
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a result depends on. A result whose recipe is unchanged is not made again."""
+
+    stage: str
+    files: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    revision: int = 1
+    """Raised when the stage's code gives different results."""
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(vars(self))
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a commit was made. ``outputs`` has the fingerprint of each table in it."""
+
+    session_id: str
+    part: str
+    recipe: Recipe
+    outputs: dict[str, str]
+    model: str | None
+    versions: dict[str, str]
+    notes: list[str]
+    finished: float
+
+
+def fingerprint_rows(rows: pa.Table) -> str:
+    """A fingerprint of a table's values, whatever their layout in memory."""
+    sha = hashlib.sha256(str(rows.num_rows).encode())
+    for name, column in zip(rows.column_names, rows.columns, strict=True):
+        sha.update(name.encode())
+        numeric = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+        sha.update(column.to_numpy().tobytes() if numeric else json.dumps(column.to_pylist()).encode())
+    return sha.hexdigest()
+
+
+def write_commit(path: Path, record: Record, tables: dict[str, pa.Table]) -> None:
+    """A zip of ``record.json`` and an Arrow stream for each table."""
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("record.json", json.dumps(asdict(record), default=str))
+        for name, rows in tables.items():
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, rows.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
+                stream.write_table(rows)
+            archive.writestr(f"{name}.arrows", sink.getvalue().to_pybytes())
+
+
+def read_record(path: Path) -> Record:
+    with _opened(path) as archive:
+        stored = json.loads(archive.read("record.json"))
+    return Record(**{**stored, "recipe": Recipe(**stored["recipe"])})
+
+
+def read_rows(path: Path, table: str) -> pa.Table:
+    with _opened(path) as archive:
+        return pa.ipc.open_stream(archive.read(f"{table}.arrows")).read_all()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+        raise CorpusToolsError(
+            f"This part of the corpus is damaged ({error}).",
+            "Restore it from a backup, or delete it and repeat the command that made it.",
+            path,
+        ) from error

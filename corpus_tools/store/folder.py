@@ -1,0 +1,112 @@
+"""Where things are in a corpus folder, and its ``corpus.json``."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.files import is_clutter
+from corpus_tools.store.ids import safe_name
+from corpus_tools.store.session import StoredSession
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class CorpusFolder:
+    path: Path
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.path / "corpus.json"
+
+    @property
+    def work(self) -> Path:
+        return self.path / "work"
+
+    @property
+    def scratch(self) -> Path:
+        """Files being written. They are renamed into place from here, so no reader meets half of one."""
+        return self.work / "scratch"
+
+    @property
+    def pending_folder(self) -> Path:
+        """Holds an empty file ``<session>.<table>`` for each change that is not yet published."""
+        return self.work / "pending"
+
+    @property
+    def analysis_record(self) -> Path:
+        return self.work / "analysis.json"
+
+    def table_file(self, table: str) -> Path:
+        return self.path / table / "part-0.parquet"
+
+    def session_folder(self, session_id: str) -> Path:
+        return self.work / "sessions" / safe_name(session_id)
+
+    def session(self, session_id: str) -> StoredSession:
+        return StoredSession(self.session_folder(session_id))
+
+    def sessions(self) -> list[StoredSession]:
+        """Every session with a commit, in the order of their ids."""
+        found = [StoredSession(folder) for folder in (self.work / "sessions").glob("*")]
+        return sorted((session for session in found if session.records), key=lambda session: session.session_id)
+
+    def pending(self) -> dict[str, list[Path]]:
+        """For each table, the folders of the sessions whose published rows are behind their commits."""
+        behind = defaultdict(list)
+        for marker in self.pending_folder.glob("*.*"):
+            if not is_clutter(marker):
+                behind[marker.suffix[1:]].append(self.work / "sessions" / marker.stem)
+        return dict(behind)
+
+    def failures(self) -> list[dict[str, str]]:
+        """The ``session_id``, ``part``, ``stage`` and ``message`` of each stage whose last attempt failed."""
+        return [json.loads(path.read_bytes()) for path in sorted(self.work.glob("sessions/*/*.failed"))]
+
+    def manifest(self) -> dict[str, Any]:
+        try:
+            manifest = json.loads(self.manifest_file.read_bytes())
+            version = int(manifest["format_version"])
+        except (FileNotFoundError, NotADirectoryError):
+            raise CorpusToolsError(
+                "This is not a corpus: it has no corpus.json.",
+                "Give the folder that 'corpus-tools run' or 'corpus-tools import' wrote.",
+                self.path,
+            ) from None
+        except (ValueError, KeyError, TypeError):
+            raise CorpusToolsError(
+                "The file is damaged, or another program wrote it: it gives no format_version.",
+                "Restore it from a backup, or choose another folder.",
+                self.manifest_file,
+            ) from None
+        if version > FORMAT_VERSION:
+            raise CorpusToolsError(
+                f"This corpus has format {version}, and this corpus-tools reads up to format {FORMAT_VERSION}.",
+                "Upgrade corpus-tools.",
+                self.path,
+            )
+        return manifest
+
+    def check_writable(self) -> None:
+        """Refuse anything but a whole corpus, an empty folder or a new one."""
+        if self.manifest_file.is_file():
+            self.manifest()
+            if not self.work.is_dir() and self.table_file("sessions").exists():
+                raise CorpusToolsError(
+                    "This corpus has lost its work folder, so it can be read but not changed.",
+                    "Restore the work folder, or write to a new corpus.",
+                    self.path,
+                )
+            return
+        if self.path.is_file():
+            raise CorpusToolsError("This is a file, not a folder.", "Choose a new or empty folder.", self.path)
+        others = sorted(entry.name for entry in self.path.glob("*") if not is_clutter(entry))
+        if others:
+            raise CorpusToolsError(
+                f"This folder is not a corpus, and already holds {', '.join(others[:3])}{'…' * (len(others) > 3)}.",
+                "Choose a new or empty folder.",
+                self.path,
+            )

@@ -1,0 +1,46 @@
+"""Deterministic ids, fingerprints and file names."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+
+def digest(value: Any) -> str:
+    """The SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def safe_name(text: str) -> str:
+    """A file name for any text: readable, inside its folder, and distinct even where the disk ignores case.
+
+    >>> safe_name("../Pair 1")[:-13]
+    'Pair_1'
+    """
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', text).strip('_')[:60] or 'x'}-{digest(text)[:12]}"
+
+
+def identify_utterances(session_id: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add ``position`` and ``utterance_id`` to rows with ``speaker``, ``start``, ``end`` and ``text``.
+
+    Rows are ordered by start; ties and untimed rows keep their place, and each row keeps its index label. An id is
+    made from the speaker and the span, so it survives a change of wording. Where those do not single out an
+    utterance (no times, a chat line, two rows with one span) the text is part of it.
+    """
+    order = rows["start"].astype(float).ffill().fillna(float("-inf")).to_numpy().argsort(kind="stable")
+    rows = rows.iloc[order]
+    spans = [
+        (speaker, *(None if pd.isna(time) else round(time * 1000) for time in (start, end)))
+        for speaker, start, end in zip(rows["speaker"], rows["start"], rows["end"], strict=True)
+    ]
+    sharing = Counter(spans)
+    seen: Counter[tuple[Any, ...]] = Counter()
+    ids = []
+    for span, text in zip(spans, rows["text"], strict=True):
+        key = span if sharing[span] == 1 and span[1] != span[2] else (*span, text)
+        seen[key] += 1
+        ids.append(f"{session_id}:{digest([*key, seen[key]])[:12]}")
+    return rows.assign(position=range(len(rows)), utterance_id=pd.Series(ids, index=rows.index, dtype=object))

@@ -1,0 +1,1 @@
+"""A study folder: its sessions, and the role of each file."""

@@ -1,0 +1,1 @@
+"""Codebooks, and the taggers that apply them."""

@@ -1,0 +1,1 @@
+"""What the players did and saw, joined to what they said."""

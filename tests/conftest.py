@@ -1,0 +1,56 @@
+"""Fixtures for all tests. With CORPUS_TOOLS_NO_SKIP set, as in CI, a skipped test fails."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+os.environ["CORPUS_TOOLS_DEBUG"] = "1"
+os.environ["PATH"] += f"{os.pathsep}{ROOT / '.tools' / 'bin'}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CORPUS_TOOLS_NO_SKIP"):
+        report.outcome, report.longrepr = "failed", f"No test may be skipped here. {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public corpora beside the checkout."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public corpora are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def program():
+    """program("chromium") gives its path, or skips the test."""
+    return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """cli("status", path) runs the command as a user would, and checks its exit status."""
+
+    def run(*arguments, status=0, env=None, cwd=None):
+        environment = {**os.environ, "CORPUS_TOOLS_DEBUG": "", "PYTHONPATH": str(ROOT), **(env or {})}
+        command = [sys.executable, "-m", "corpus_tools", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=cwd)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        assert "Unexpected" not in done.stderr
+        return done
+
+    return run

@@ -1,0 +1,24 @@
+"""Small corpora for tests."""
+
+import pandas as pd
+
+from corpus_tools.store.commit import Recipe
+from corpus_tools.store.ids import identify_utterances
+from corpus_tools.store.writer import writing
+
+
+def utterances(session_id, lines):
+    """From (speaker, start, end, text) tuples."""
+    return identify_utterances(session_id, pd.DataFrame(lines, columns=["speaker", "start", "end", "text"]))
+
+
+def add_session(corpus, session_id, lines, session=None, **tables):
+    """Commit a session. ``session`` holds columns of its row, and each other table is a list of dicts."""
+    frames = {
+        "sessions": pd.DataFrame([{"dyad_id": session_id, "language": "en", **(session or {})}]),
+        "utterances": utterances(session_id, lines),
+        **{name: pd.DataFrame(rows) for name, rows in tables.items()},
+    }
+    with writing(corpus) as writer:
+        writer.commit(session_id, "import", Recipe("import"), frames)
+    return frames["utterances"]
