@@ -1,0 +1,142 @@
+"""Codebooks: the TOML files that say which questions are asked of an utterance, and which answers there are."""
+
+import os
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import pandas as pd
+import tomli_w
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from corpus_tools.config import Config, read_toml, validate
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.files import read_text
+from corpus_tools.resources import bundled
+from corpus_tools.store.ids import digest
+
+CodebookName = str | os.PathLike[str]
+"""A scheme's name, or the path of a codebook file."""
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_SCHEME = re.compile(r"\w([\w \-]{0,58}\w)?")
+_SCHEME_RULE = "A scheme's name has up to 60 letters, digits, spaces, _ or -, and no other marks"
+
+
+class Label(Config):
+    name: _Text
+    definition: _Text
+    examples: tuple[str, ...] = ()
+
+
+class Layer(Config):
+    """One question. It takes exactly one label or, with ``multiple``, any number of them."""
+
+    name: _Text
+    question: str = ""
+    multiple: bool = False
+    labels: tuple[Label, ...] = Field(min_length=1)
+
+    @property
+    def label_names(self) -> list[str]:
+        return [label.name for label in self.labels]
+
+    @model_validator(mode="after")
+    def _labels_differ(self) -> Self:
+        _refuse_repeats(self.label_names, f"In the layer '{self.name}', the label")
+        return self
+
+
+class _File(Config):
+    name: _Text
+    description: str = ""
+    language: _Text | None = None
+    layers: tuple[Layer, ...] = Field(min_length=1)
+
+    @field_validator("name")
+    @classmethod
+    def _is_file_name(cls, name: str) -> str:
+        if not _SCHEME.fullmatch(name):
+            raise ValueError(_SCHEME_RULE)
+        return name
+
+    @model_validator(mode="after")
+    def _layers_differ(self) -> Self:
+        _refuse_repeats((layer.name for layer in self.layers), "The layer")
+        return self
+
+
+def _refuse_repeats(names: Iterable[str], what: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{what} '{name}' is given {count} times")
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """A scheme. ``name`` is safe as a file name, ``text`` is the file, and ``language`` is that of its examples."""
+
+    name: str
+    description: str
+    language: str | None
+    layers: tuple[Layer, ...]
+    text: str
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with what the codebook says, and not with its comments or layout."""
+        return digest([self.name, self.description, self.language, [layer.model_dump() for layer in self.layers]])
+
+
+def load_codebook(name_or_path: CodebookName, corpus_path: str | os.PathLike[str] | None = None) -> Codebook:
+    """Read a codebook file, or else the scheme of that name in the corpus's ``codebooks/``, or else one that ships."""
+    known = codebook_files(corpus_path)
+    path = Path(name_or_path).expanduser()
+    # A bare name is a scheme, even where the working folder has some other file called so.
+    if str(name_or_path) in known:
+        path = known[str(name_or_path)]
+    elif not path.is_file():
+        raise CorpusToolsError(
+            f"There is no codebook called '{name_or_path}'.", f"Give a TOML file, or one of: {', '.join(known)}."
+        )
+    return _codebook({"name": path.stem, **read_toml(path)}, read_text(path), path)
+
+
+def codebook_files(corpus_path: str | os.PathLike[str] | None = None) -> dict[str, Path]:
+    """The file of each scheme that ships or that the corpus keeps. The corpus's own comes first."""
+    folders = [bundled("annotations"), *([Path(corpus_path)] if corpus_path else [])]
+    return {path.stem: path for folder in folders for path in sorted((folder / "codebooks").glob("[!.]*.toml"))}
+
+
+def codebook_from_labels(scheme: str, labels: pd.DataFrame) -> Codebook:
+    """A codebook for labels that came without one, from the columns ``utterance_id``, ``layer`` and ``label``.
+
+    A layer is multiple-choice if one annotator gave an utterance several of its labels. A layer with no label at all
+    is left out. Where there is a ``scheme`` column, only that scheme's rows are read.
+    """
+    if not _SCHEME.fullmatch(scheme):
+        raise CorpusToolsError(f"'{scheme}' cannot be the name of a scheme. {_SCHEME_RULE}.", "Rename it.")
+    given = labels.dropna(subset="label")
+    if "scheme" in given:
+        given = given[given["scheme"] == scheme]
+    answer = [column for column in ("session_id", "utterance_id", "annotator") if column in given]
+    layers = [
+        {
+            "name": str(layer),
+            "multiple": bool(rows.drop_duplicates([*answer, "label"]).duplicated(answer).any()),
+            "labels": [{"name": name, "definition": name} for name in sorted(set(rows["label"].astype(str)))],
+        }
+        for layer, rows in given.groupby("layer", sort=False)
+    ]
+    text = "# Made from imported labels. Write a definition for each label before an LLM applies it.\n"
+    text += tomli_w.dumps({"name": scheme, "layers": layers})
+    return _codebook(tomllib.loads(text), text, f"scheme {scheme}")
+
+
+def _codebook(data: dict[str, Any], text: str, source: str | Path) -> Codebook:
+    file = validate(_File, data, source)
+    return Codebook(file.name, file.description, file.language, file.layers, text)
