@@ -33,7 +33,7 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Record:
-    """How a commit was made. ``outputs`` has the fingerprint of each table in it."""
+    """How a commit was made. ``outputs`` has the fingerprint of each table in it, and ``counts`` its rows."""
 
     session_id: str
     part: str
@@ -43,6 +43,7 @@ class Record:
     versions: dict[str, str]
     notes: list[str]
     finished: float
+    counts: dict[str, int] = field(default_factory=dict)
 
 
 def fingerprint_rows(rows: pa.Table) -> str:

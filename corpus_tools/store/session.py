@@ -38,6 +38,10 @@ class StoredSession:
         """Changes whenever what was committed to the table does."""
         return digest([record.outputs[table] for record in self.records.values() if table in record.outputs])
 
+    def holds(self, table: str) -> bool:
+        """Whether any rows were committed to the table. It reads none of them."""
+        return any(record.counts.get(table) for record in self.records.values())
+
     def is_outdated(self, record: Record) -> bool:
         return any(self.fingerprint(table) != was for table, was in record.recipe.tables.items())
 

@@ -79,7 +79,8 @@ class Writer:
         checked = {name: schema.conform(name, session_id, frame) for name, frame in tables.items()}
         outputs = {name: fingerprint_rows(rows) for name, rows in checked.items()}
         versions = {"corpus-tools": __version__, **(versions or {})}
-        record = Record(session_id, part, recipe, outputs, model, versions, list(notes), time.time())
+        counts = {name: len(rows) for name, rows in checked.items()}
+        record = Record(session_id, part, recipe, outputs, model, versions, list(notes), time.time(), counts)
         self._mark_pending(session_id, part, set(outputs))
         if failure:
             self.record_failure(session_id, part, recipe.stage, failure)

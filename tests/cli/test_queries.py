@@ -1,0 +1,22 @@
+import subprocess
+import sys
+
+from tests.corpora import add_session
+
+
+def test_sql_shows_markup_as_text_and_guards_formulas_in_csv(cli, tmp_path):
+    add_session(tmp_path, "s", [("a", 0, 1, "[bold]hi[/bold]"), ("b", 1, 2, "=1+1")])
+    query = "select text from utterances order by position"
+    assert "[bold]hi[/bold]" in cli("sql", tmp_path, query).stdout
+    assert cli("sql", tmp_path, query, "--csv").stdout.splitlines() == ["text", "[bold]hi[/bold]", "'=1+1"]
+
+
+def test_status_counts_the_corpus_and_explains_a_wrong_folder(cli, tmp_path):
+    add_session(tmp_path / "corpus", "s", [("a", 0, 1800, "hi")])
+    assert "0.50 hours" in cli("status", tmp_path / "corpus").stdout
+    assert "not a corpus" in cli("status", tmp_path, status=1).stderr
+
+
+def test_the_command_line_loads_no_heavy_library_until_it_works():
+    code = "import sys, corpus_tools.cli; print({'pandas', 'numpy', 'pydantic', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,41 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus_tools import CorpusToolsError
+from corpus_tools.world.intervals import matching_rows
+
+BRUTE_FORCE = {
+    "overlaps": lambda a, b, c, d, window: c <= b and a <= d,
+    "contains": lambda a, b, c, d, window: a <= c and d <= b,
+    "within": lambda a, b, c, d, window: c <= a and b <= d,
+    "at_start": lambda a, b, c, d, window: c <= a <= d,
+    "before": lambda a, b, c, d, window: 0 < a - d <= window,
+    "after": lambda a, b, c, d, window: 0 < c - b <= window,
+}
+
+# Few distinct times, so that instants, touching ends and nesting are all common.
+time = st.integers(0, 6)
+span = st.one_of(st.tuples(time, time).map(sorted), st.sampled_from([(None, None), (2, None), (None, 3)]))
+spans = st.lists(span, max_size=8)
+
+
+@pytest.mark.parametrize("rule", BRUTE_FORCE)
+@given(left=spans, right=spans, window=st.sampled_from([0, 2, float("inf")]))
+def test_each_rule_agrees_with_brute_force(rule, left, right, window):
+    expected = [
+        (i, j)
+        for i, one in enumerate(left)
+        for j, other in enumerate(right)
+        if None not in (*one, *other) and BRUTE_FORCE[rule](*one, *other, window)
+    ]
+    frames = [pd.DataFrame(rows, columns=["start", "end"], dtype=float) for rows in (left, right)]
+    found = list(zip(*matching_rows(*frames, rule, window), strict=True))
+    assert found == sorted(expected, key=lambda pair: (pair[0], right[pair[1]][0]))
+
+
+def test_an_unknown_rule_lists_the_known_ones():
+    rows = pd.DataFrame({"start": [0.0], "end": [1.0]})
+    with pytest.raises(CorpusToolsError, match="overlaps, contains"):
+        matching_rows(rows, rows, "near")
