@@ -1,7 +1,18 @@
 """The settings of this package. Importing them loads no heavy library."""
 
+from pydantic import Field
+
 from corpus_tools.config import Config
 
 
 class AnalyzeSettings(Config):
     """The ``[analyze]`` table of a pipeline file."""
+
+    echo_utterances: int = Field(3, ge=0)
+    """A use of an expression this many utterances or fewer after the last one is an echo."""
+
+    echo_seconds: float = Field(10, ge=0)
+    """So is one that starts this soon after the last one ended."""
+
+    answer_seconds: float = Field(15, gt=0)
+    """The answer to a spoken clarification request must start this soon after it. Chat has no limit."""
