@@ -1,0 +1,258 @@
+"""Finding the columns that a reader wants, by the user's mapping or by their usual names, and reading them."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from corpus_tools.errors import CorpusToolsError, Problem
+from corpus_tools.formats import cells
+from corpus_tools.formats.reader import read_table
+from corpus_tools.formats.settings import TableMapping
+from corpus_tools.formats.table import TEXT, key
+
+Wanted = Mapping[str, str]
+"""Our name for each column, and its other usual names as ``table.key`` spells them: likeliest first, between spaces."""
+
+SESSION = "sessionid sessionname"
+START = "starttime begin begintime onset tstart timestart tmin xmin from time timestamp t gametime datetime"
+END = "endtime stop stoptime finish offset tend timeend tmax xmax to"
+TIME = "timestamp t gametime datetime"
+
+_TIMES = ("start", "end", "time", "duration")
+_UNITS = {
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds", "ssmsec", "mmss", "hhmmss", "hhmmssms"], "s"),
+    **dict.fromkeys(["ms", "msec", "msecs", "millis", "millisecond", "milliseconds"], "ms"),
+    **dict.fromkeys(["us", "μs", "usec", "microseconds"], "us"),
+    **dict.fromkeys(["ns", "nanoseconds"], "ns"),
+    **dict.fromkeys(["min", "mins", "minutes"], "min"),
+    **dict.fromkeys(["tick", "ticks", "frame", "frames"], "ticks"),
+}
+_UNIT_ALONE = ("seconds", "sec", "ms", "milliseconds", "tick", "ticks", "frame")
+_PER_SECOND = {"s": 1.0, "date": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60}
+_EPOCH = 1e8
+"""Seconds. No session is three years long, so such a time was counted from 1970."""
+
+
+class Columns:
+    """A table, and which of its columns is which. Faults gather in ``table`` until ``table.check()``."""
+
+    def __init__(self, path: Path, wanted: Wanted, mapping: TableMapping, header_only: bool = False) -> None:
+        self.mapping = mapping
+        spellings = {name: _spellings(name, others, "time" in wanted) for name, others in wanted.items()}
+        known = {*map(key, [*mapping.columns.values(), *mapping.flags])}.union(*spellings.values()) - {""}
+        self.table = read_table(path, lambda cell: key(cell) in known, mapping.sheet, header_only)
+        unknown = [name for name in [*mapping.columns, *mapping.values] if name not in wanted]
+        if unknown and not header_only:
+            raise CorpusToolsError(
+                f"The mapping names '{unknown[0]}', which this kind of table does not have.",
+                f"Write our name first and the file's second. Ours are: {', '.join(wanted)}.",
+                path,
+            )
+        self.found = {name: self.header(theirs) for name, theirs in mapping.columns.items() if theirs}
+        self._flags = {self.header(name) for name in mapping.flags}
+        self._units: dict[str, str | None] = {}
+        for exact in (True, False):
+            for name in wanted:
+                if name not in {*self.found, *mapping.columns, *mapping.values}:
+                    self._find(name, [key(name)] if exact else list(spellings[name]))
+        for name, header in self.found.items():
+            self._units[name] = spellings.get(name, {}).get(key(header)) or _unit_at_end(header)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.found or name in self.mapping.values
+
+    def header(self, name: str) -> str:
+        """The file's own spelling of a column that the user named."""
+        headers = list(self.table.cells)
+        alike = [name] if name in headers else [header for header in headers if key(header) == key(name)]
+        if len(alike) != 1:
+            raise CorpusToolsError(f"The mapping names a column '{name}', which is not here.", self._has(), self._path)
+        return alike[0]
+
+    def require(self, *names: str) -> None:
+        if self.table.cells.columns.empty:
+            raise CorpusToolsError("The file is empty.", "Give it a header and rows, or remove it.", self._path)
+        missing = [
+            Problem(f"There is no '{name}' column.", f"{self._has()} Name one in 'columns.{name}'.", self._path)
+            for name in names
+            if name not in self
+        ]
+        if missing:
+            raise CorpusToolsError.of(missing)
+
+    def keep_session(self, session_id: str | None) -> None:
+        """Of a table that holds several sessions keep one, since their clocks must not be mixed."""
+        sessions = self.names("session")
+        if sessions.nunique() < 2:
+            return
+        if session_id not in set(sessions.dropna()):
+            raise CorpusToolsError(
+                f"The table holds several sessions: {', '.join(sessions.dropna().unique()[:5])}.",
+                'Give each session a file of its own, or set columns.session = "" if they are one.',
+                self._path,
+            )
+        others = self.names("session", required=True).ne(session_id).fillna(True)
+        self.table.cells.drop(index=sessions.index[others], inplace=True)
+
+    def text(self, name: str) -> pd.Series:
+        if name in self.found:
+            return self.table.cells[self.found[name]]
+        return pd.Series(self.mapping.values.get(name), self.table.cells.index, TEXT, name)
+
+    def names(self, name: str, required: bool = False) -> pd.Series:
+        """Text that names something. An empty cell is null, and an accent has one spelling."""
+        text = self.text(name)
+        text = text.mask(text.eq("").fillna(False))
+        if not all(map(str.isascii, text.dropna().unique())):
+            text = text.str.normalize("NFC")
+        if required:
+            self._report_empty(text[text.isna()])
+        return text
+
+    def speakers(self, name: str, required: bool = False) -> pd.Series:
+        """Names, of which those in the mapping's ``speakers`` are changed."""
+        given = renamed = self.names(name, required)
+        for theirs, ours in self.mapping.speakers.items():
+            renamed = renamed.mask(given.eq(theirs).fillna(False), ours)
+        return renamed
+
+    def numbers(self, name: str, required: bool = False) -> pd.Series:
+        values = cells.numbers(self.table, self.text(name), self.mapping.decimal)
+        if required:
+            self.report_missing(name, values)
+        return values
+
+    def span(self, required: bool, by: pd.Series | None = None, start: str = "start") -> tuple[pd.Series, pd.Series]:
+        """Start and end on the session clock. The end is NaN where the file gives neither it nor a duration.
+
+        ``by`` tells the sessions apart, for an origin that is each one's first time.
+        """
+        begins, ends = self._seconds(start), self._seconds("end")
+        if "end" not in self and "duration" in self:
+            ends = begins + self._seconds("duration")
+        if required:
+            self.report_missing(start, begins)
+        self.table.report(self.text(start)[ends < begins], "The end is before the start, <value>.", "Correct one.")
+        shift = self.mapping.offset - self._origin(start, begins, by)
+        digits = 6 if begins.abs().max() > _EPOCH else 9
+        begins, ends = (begins + shift).round(digits), (ends + shift).round(digits)
+        self.table.report(
+            self.text(start)[begins.abs() > _EPOCH].head(1),
+            "The time <value> is a date or an epoch time, not seconds into the session.",
+            "Set 'origin' to the time at which the session began, or to \"first\"; and 'time_unit' if it is ms.",
+        )
+        return begins, ends
+
+    def others(self, reserved: Collection[str], skip: Collection[str] = ()) -> dict[str, pd.Series]:
+        """The user's own columns. One that has a ``reserved`` name gets ``source_`` before it."""
+        used = {header for name, header in self.found.items() if name != "duration" or "end" not in self}
+        taken, kept = set(reserved), {}
+        for header in self.table.cells:
+            if header not in {*used, *self._flags, *skip}:
+                name = header
+                while name.casefold() in taken:
+                    name = f"source_{name}"
+                taken.add(name.casefold())
+                kept[name] = cells.own_values(self.table, self.table.cells[header], self.mapping.decimal)
+        return kept
+
+    @property
+    def _path(self) -> Path:
+        return self.table.path
+
+    def _has(self) -> str:
+        return f"The columns are: {', '.join(name[:40] for name in self.table.cells.columns[:30])}."
+
+    def _find(self, name: str, spellings: list[str]) -> None:
+        free = [header for header in self.table.cells if header not in {*self.found.values(), *self._flags}]
+        alike = sorted((h for h in free if key(h) in spellings), key=lambda header: spellings.index(key(header)))
+        if alike:
+            self.found[name] = alike[0]
+        if len(alike) > 1:
+            self.table.warn(
+                f"'{alike[0]}' was read as {name}, though '{alike[1]}' could be.", f"Name one in 'columns.{name}'."
+            )
+
+    def _report_empty(self, text: pd.Series) -> None:
+        self.table.report(text, f"'{text.name}' has no value.", "Fill it in, or remove the row.")
+
+    def report_missing(self, name: str, values: pd.Series) -> None:
+        """Unreadable cells are left out, as they were reported when they were read."""
+        text = self.text(name)[values.isna()]
+        self._report_empty(text.drop(cells.present(text).index))
+
+    def _seconds(self, name: str) -> pd.Series:
+        return self._read_times(self.text(name), name) if name in self else self.numbers(name)
+
+    def _read_times(self, text: pd.Series, name: str) -> pd.Series:
+        unit = self._unit(name)
+        spelt = text.str.contains(":", regex=False).fillna(False)
+        seconds = cells.numbers(self.table, text[~spelt], self.mapping.decimal, whole=unit not in ("s", "min"))
+        per_second = self.mapping.tick_rate if unit == "ticks" else _PER_SECOND[unit]
+        if per_second is None:
+            raise CorpusToolsError(
+                f"'{text.name}' counts ticks or frames.", "Set 'tick_rate' to their number in a second.", self._path
+            )
+        if not spelt.any():
+            return seconds / per_second
+        seconds = pd.concat([seconds / per_second, cells.clock_times(text[spelt]), cells.dates(text[spelt])])
+        self.table.report(
+            text[~text.index.isin(seconds.index)],
+            f"<value> in '{text.name}' is not a time.",
+            "Write seconds, mm:ss.f, hh:mm:ss.f, or a date with its year first, as 2024-05-31 14:00:05.",
+        )
+        return seconds.reindex(text.index)
+
+    def _unit(self, name: str) -> str:
+        """A header speaks for its own column, and an end with no unit has that of its start."""
+        ticks = "ticks" if self.mapping.tick_rate and "ticks" not in map(_unit_at_end, self.table.cells) else None
+        with_start = self._units.get("start") if name == "end" else None
+        return self.mapping.time_unit or self._units.get(name) or with_start or ticks or "s"
+
+    def _origin(self, name: str, begins: pd.Series, by: pd.Series | None) -> float | pd.Series:
+        origin = self.mapping.origin
+        if origin is None:
+            return 0.0
+        if origin == "first":
+            return begins.min() if by is None else begins.groupby(by).transform("min")
+        text = pd.Series([origin.isoformat() if isinstance(origin, datetime) else str(origin)], dtype=TEXT)
+        spelt = [*cells.clock_times(text), *cells.dates(text)]
+        if spelt:
+            return spelt[0]
+        if not re.fullmatch(r"-?[\d.]+(e\+?\d+)?", text[0]):
+            raise CorpusToolsError(
+                f"The origin '{origin}' is not a time.", 'Give a number, a date and time, or "first".', self._path
+            )
+        return float(self._read_times(text.rename("origin"), name).iloc[0])
+
+
+def headers_of(path: Path, names: Iterable[str]) -> set[str]:
+    """The ``key`` of each column's name, in a file that may be of a format with these columns."""
+    known = set(map(key, names))
+    return set(map(key, read_table(path, lambda cell: key(cell) in known, header_only=True).cells))
+
+
+def _spellings(name: str, others: str, has_time: bool) -> dict[str, str | None]:
+    """Each header that stands for the column, and the unit of time that it gives."""
+    stems = [key(name), *others.split()]
+    spellings: dict[str, str | None] = dict.fromkeys(stems)
+    if name in _TIMES:
+        for stem in stems:
+            for word, unit in _UNITS.items():
+                spellings.setdefault(stem + word, unit)
+                spellings.setdefault(f"{stem}in{word}", unit)
+    if name == ("time" if has_time else "start"):
+        spellings |= {word: _UNITS[word] for word in _UNIT_ALONE}
+    return spellings
+
+
+def _unit_at_end(header: str) -> str | None:
+    """
+    >>> _unit_at_end("Elapsed (ms)"), _unit_at_end("serverTick"), _unit_at_end("items")
+    ('ms', 'ticks', None)
+    """
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", header)
+    return _UNITS.get(words[-1].lower()) if words and ":" not in header else None

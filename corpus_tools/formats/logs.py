@@ -1,0 +1,200 @@
+"""Game logs: the events, poses, objects, visibility and segments of one session."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from corpus_tools.errors import CorpusToolsError, Problem
+from corpus_tools.formats import cells
+from corpus_tools.formats.columns import END, SESSION, START, TIME, Columns, Wanted
+from corpus_tools.formats.settings import TableMapping
+from corpus_tools.formats.ticks import GAP, intervals, steps_between
+from corpus_tools.store import schema
+
+_PERSON = "player speaker participant who agent subject user playerid playername"
+_SPAN = {"session": SESSION, "start": START, "end": END, "duration": "dur"}
+WANTED: dict[str, Wanted] = {
+    "events": {
+        **_SPAN,
+        "actor": _PERSON,
+        "action": "event verb eventtype eventname actiontype type",
+        "object": "target item objectid objectname entity",
+    },
+    "poses": {
+        "session": SESSION,
+        "time": TIME,
+        "entity": f"{_PERSON} actor object name id",
+        **{axis: f"pos{axis} position{axis} {axis}pos {axis}position" for axis in "xyz"},
+        "yaw": "yawdeg yawdegrees",
+        "pitch": "pitchdeg pitchdegrees",
+    },
+    "objects": {
+        **_SPAN,
+        "object": "objectid id entity item",
+        "kind": "type class category",
+        "name": "label objectname",
+        **{f"size_{axis}": f"{axis}size" for axis in "xyz"},
+    },
+    "visibility": {
+        **_SPAN,
+        "viewer": f"observer {_PERSON} actor",
+        "target": "object entity item objectid objectname",
+        "visible": "isvisible seen sees inview visibility flag",
+        "method": "",
+    },
+    "segments": {
+        **_SPAN,
+        "kind": "type",
+        "name": "label segment subtask trial",
+        "target": "referent",
+        "speaker": "describer director",
+        "outcome": "success correct result score",
+    },
+}
+_OUTCOMES = {"true": "1", "yes": "1", "success": "1", "correct": "1"} | dict.fromkeys(
+    ["false", "no", "failure", "fail", "incorrect", "wrong"], "0"
+)
+
+
+def read_log(
+    table: str, path: Path, mapping: TableMapping | None = None, session_id: str | None = None
+) -> tuple[pd.DataFrame, list[Problem]]:
+    """The file as rows of ``table``, on the session clock and without ``session_id``, and the warnings.
+
+    ``session_id`` picks the rows of a file that holds several sessions. Every fault is raised in one error.
+    """
+    log = Columns(path, WANTED[table], mapping or TableMapping())
+    if log.mapping.flags and table in ("poses", "objects"):
+        raise CorpusToolsError(f"A table of {table} has no flags.", "Remove the setting 'flags'.", path)
+    log.keep_session(session_id)
+    rows = _READERS[table](log)
+    if log.table.cells.empty:
+        log.table.warn("The log has a header and no rows.")
+    warnings = log.table.check()
+    ours = schema.arrow_schema(table)
+    rows = rows.reindex(columns=[*ours.names[1:], *rows.columns.drop(ours.names, errors="ignore")])
+    if table != "objects":
+        rows = rows.sort_values("time" if table == "poses" else "start", kind="stable")
+    columns = {name: pa.array(rows[name], from_pandas=True) for name in rows}
+    typed = {name: data.cast(ours.field(name).type) if name in ours.names else data for name, data in columns.items()}
+    return pa.table(typed).to_pandas(), warnings
+
+
+def _events(log: Columns) -> pd.DataFrame:
+    log.require("start", *([] if log.mapping.flags else ["action"]))
+    rows = {
+        "actor": log.speakers("actor"),
+        "action": log.names("action", required=not log.mapping.flags),
+        "object": log.speakers("object"),
+    }
+    if log.mapping.flags:
+        return _from_ticks(log, pd.DataFrame(rows), "action", "actor")
+    start, end = log.span(required=True)
+    return pd.DataFrame({**rows, "start": start, "end": end.fillna(start), **_others(log, "events")})
+
+
+def _poses(log: Columns) -> pd.DataFrame:
+    log.require("entity", "time", "x", "y", "z")
+    rows = {"entity": log.speakers("entity", required=True), "time": log.span(required=True, start="time")[0]}
+    rows |= {name: log.numbers(name, required=name in "xyz") for name in ("x", "y", "z", "yaw", "pitch")}
+    return pd.DataFrame(rows | _others(log, "poses"))
+
+
+def _objects(log: Columns) -> pd.DataFrame:
+    log.require("object")
+    rows = {"object": log.names("object", required=True), "kind": log.names("kind"), "name": log.names("name")}
+    for name in ("size_x", "size_y", "size_z"):
+        rows[name] = log.numbers(name)
+        log.table.report(log.text(name)[rows[name] < 0], "The size <value> is below 0.", "Correct it.")
+    rows["start"], rows["end"] = log.span(required=False)
+    return pd.DataFrame(rows | _others(log, "objects"))
+
+
+def _visibility(log: Columns) -> pd.DataFrame:
+    flagged = bool(log.mapping.flags)
+    log.require("start", *([] if flagged else ["viewer", "target"]))
+    rows = pd.DataFrame({name: log.speakers(name, required=not flagged) for name in ("viewer", "target")})
+    rows["method"] = log.names("method").fillna("log")
+    if flagged or not _has_ends(log):
+        return _from_ticks(log, rows, "target", "viewer")
+    rows = rows.assign(**_closed_span(log), **_others(log, "visibility"))
+    return rows[cells.flags(log.table, log.text("visible"))] if "visible" in log else rows
+
+
+def _segments(log: Columns) -> pd.DataFrame:
+    log.require("start", *([] if log.mapping.flags or _has_ends(log) else ["end"]))
+    kind = log.names("kind", required="kind" in log)
+    usual = kind.str.lower().isin(["subtask", "trial", "excluded", "checked"])
+    rows = pd.DataFrame({"kind": kind.mask(usual, kind.str.lower()), "name": log.names("name")})
+    rows = rows.assign(target=log.names("target"), speaker=log.speakers("speaker"))
+    if "kind" not in log:
+        rows["kind"] = assumed = "trial" if "target" in log else "subtask"
+        log.table.warn(f"There is no 'kind' column, so each segment is a {assumed}.", "Set 'values.kind' to say so.")
+    if log.mapping.flags:
+        return _from_ticks(log, rows, "name", "speaker")
+    outcome = log.text("outcome")
+    outcome = outcome.mask(outcome.str.lower().isin(_OUTCOMES), outcome.str.lower().replace(_OUTCOMES))
+    rows["outcome"] = cells.numbers(log.table, outcome, log.mapping.decimal)
+    return rows.assign(**_closed_span(log), **_others(log, "segments"))
+
+
+def _has_ends(log: Columns) -> bool:
+    return "end" in log or "duration" in log
+
+
+def _closed_span(log: Columns) -> dict[str, pd.Series]:
+    start, end = log.span(required=True)
+    log.report_missing("end" if "end" in log else "duration", end)
+    return {"start": start, "end": end}
+
+
+def _others(log: Columns, table: str) -> dict[str, pd.Series]:
+    return log.others(schema.arrow_schema(table).names)
+
+
+def _from_ticks(log: Columns, keys: pd.DataFrame, named: str, who: str) -> pd.DataFrame:
+    """Intervals from a row for each tick. A flag column gives ``named``, and each ``who`` has its own ticks."""
+    table, mapping = log.table, log.mapping
+    times = log.span(required=True)[0]
+    flagged = bool(mapping.flags) or "visible" in log
+    series = []
+    for column in mapping.flags:
+        meaning = mapping.flags[column] if isinstance(mapping.flags, dict) else column
+        values = {named: meaning} if isinstance(meaning, str) else {named: column, **meaning}
+        if not set(values) <= set(keys):
+            raise CorpusToolsError(f"The flag '{column}' can only give {', '.join(keys)}.", "Correct it.", table.path)
+        if who == "viewer" and who not in values:
+            log.require(who)
+            log.names(who, required=True)
+        series.append((keys.assign(**values), cells.flags(table, table.cells[log.header(column)])))
+    if not series:
+        series.append((keys, cells.flags(table, log.text("visible")) if flagged else pd.Series(True, keys.index)))
+    table.check()
+    steps = steps_between(times, keys[who])
+    usual = steps.quantile(0.5, interpolation="lower") if len(steps) else 0.0
+    max_gap = mapping.max_gap or GAP * usual
+    gaps = steps[steps > max_gap + 1e-9]
+    if len(gaps) and flagged:
+        table.warn(
+            f"The ticks are usually {usual:.3g} s apart. Gaps that were not bridged: {len(gaps):,}, the longest "
+            f"{gaps.max():.3g} s.",
+            "If the log has a row only when something changes, give it start and end columns.",
+            gaps.index[0],
+        )
+    elif not flagged:
+        table.warn(f"With no end or flag column, each row was read as one tick, joined to any within {max_gap:.3g} s.")
+    unused = list(log.others(()))
+    if unused:
+        table.warn(f"Intervals were made from the ticks, without the columns {', '.join(unused)}.")
+    return pd.concat([intervals(rows, times, true, max_gap) for rows, true in series], ignore_index=True)
+
+
+_READERS: dict[str, Callable[[Columns], pd.DataFrame]] = {
+    "events": _events,
+    "poses": _poses,
+    "objects": _objects,
+    "visibility": _visibility,
+    "segments": _segments,
+}

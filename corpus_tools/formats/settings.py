@@ -1,0 +1,41 @@
+"""What the user can say about how one table is to be read."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import PositiveFloat, model_validator
+
+from corpus_tools.config import Config
+
+TimeUnit = Literal["s", "ms", "us", "ns", "min", "ticks", "date"]
+
+
+class TableMapping(Config):
+    """Session time = (the file's time - ``origin``) in seconds + ``offset``."""
+
+    columns: dict[str, str] = {}
+    """Our name for a column, and the file's: ``{actor = "Player"}``. An empty name says that there is none."""
+    values: dict[str, str] = {}
+    """A column that the file lacks, and its value in every row: ``{viewer = "blue"}``."""
+    speakers: dict[str, str] = {}
+    """The file's name for a speaker, and the session's: ``{P1 = "blue"}``."""
+    flags: tuple[str, ...] | dict[str, str | dict[str, str]] = ()
+    """Columns that are true or false at each tick, each with the target, action or segment that it stands for."""
+    max_gap: PositiveFloat | None = None
+    """The longest step between ticks, in seconds, that is not a gap. By default one and a half usual steps."""
+    time_unit: TimeUnit | None = None
+    """By default what the header says, or else ticks if there is a ``tick_rate``, or else seconds."""
+    tick_rate: PositiveFloat | None = None
+    """Ticks or frames in a second."""
+    origin: float | datetime | str | None = None
+    """The file's time, in its own unit, that counts as 0; or ``first`` for its earliest time."""
+    offset: float = 0.0
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for numbers such as 1,234 that can be read either way."""
+    sheet: str | None = None
+
+    @model_validator(mode="after")
+    def _ticks_have_a_rate(self) -> Self:
+        if self.time_unit == "ticks" and self.tick_rate is None:
+            raise ValueError("Times in ticks need a tick_rate, the number of ticks in a second")
+        return self

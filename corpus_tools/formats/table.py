@@ -1,0 +1,112 @@
+"""A user's table as cells of text that know their line, whatever kind of file it came in."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+
+from corpus_tools.errors import CorpusToolsError, Problem
+
+TEXT = pd.StringDtype("pyarrow")
+HEADER_WITHIN = 50
+"""How many rows are searched for the header."""
+_LISTED = 20
+
+Knows = Callable[[str], bool]
+"""Whether a cell is the name of a column that the reader is looking for. The header is the row with most of them."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """``cells`` is indexed by line. An empty cell is "", and one that a short row lacks is null."""
+
+    path: Path
+    cells: pd.DataFrame
+    counted_in: str = "line"
+    delimiter: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    def report(
+        self, values: pd.Series, message: str, remedy: str, severity: Literal["error", "warning"] = "error"
+    ) -> None:
+        """Add a problem for each of ``values``, which are indexed by line. ``<value>`` in the message is filled in."""
+        for line, value in values.head(_LISTED).items():
+            text = message.replace("<value>", repr(str(value)[:60]))
+            self.problems.append(Problem(text, remedy, self.path, f"{self.counted_in} {line}", severity))
+        if len(values) > _LISTED:
+            more = f"{len(values) - _LISTED:,} more rows have the same fault."
+            place = f"from {self.counted_in} {values.index[_LISTED]}"
+            self.problems.append(Problem(more, "", self.path, place, severity))
+
+    def warn(self, message: str, remedy: str = "", line: int | None = None) -> None:
+        place = None if line is None else f"{self.counted_in} {line}"
+        self.problems.append(Problem(message, remedy, self.path, place, "warning"))
+
+    def check(self) -> list[Problem]:
+        """Raise every error that was found. Without any, return the warnings."""
+        errors = [problem for problem in self.problems if problem.severity == "error"]
+        if errors:
+            raise CorpusToolsError.of(list(dict.fromkeys(errors)))
+        return list(dict.fromkeys(self.problems))
+
+
+def key(name: str) -> str:
+    """A name without case, spaces or punctuation.
+
+    >>> key(" Start Time (ms)")
+    'starttimems'
+    """
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def find_header(rows: Sequence[Sequence[str | None]], knows: Knows) -> tuple[tuple[int, int], int]:
+    """How good the best header among the first rows is, and its index. With no known name it is the widest row."""
+    best, index = (0, 0), 0
+    for at, row in enumerate(rows[:HEADER_WITHIN]):
+        names = {cell.strip() for cell in row if cell and cell.strip()}
+        score = (sum(map(knows, names)), len(names))
+        if score[0] > best[0] or (not best[0] and score > best):
+            best, index = score, at
+    return best, index
+
+
+def text_columns(rows: Sequence[Sequence[str | None]], width: int) -> list[pa.Array]:
+    """Rows of any length as columns, at least ``width`` of them."""
+    lists = pa.array(rows, pa.list_(pa.string()))
+    starts, lengths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
+    width = max(width, lengths.max(initial=0))
+    return [lists.values.take(pa.array(starts + at, mask=lengths <= at)) for at in range(width)]
+
+
+def assemble(
+    path: Path,
+    header: Sequence[str | None],
+    columns: Sequence[pa.Array | pa.ChunkedArray],
+    lines: Sequence[int],
+    counted_in: str = "line",
+    delimiter: str | None = None,
+) -> Table:
+    """Trim the cells, and leave out empty rows, repeats of the header, and empty columns that have no name."""
+    names = [" ".join((name or "").split()) for name in header]
+    cells = pd.DataFrame({at: pd.array(column, TEXT) for at, column in enumerate(columns)}, index=pd.Index(lines))
+    for at in cells:
+        cells[at] = cells[at].str.strip()
+    filled = cells.ne("").fillna(False).astype(bool)
+    repeats = pd.Series(len(names) > 1, cells.index)
+    for at, name in enumerate(names):
+        repeats &= cells[at].eq(name).fillna(not name).astype(bool)
+    named = {}
+    for at, name in enumerate([*names, *[""] * (len(columns) - len(names))]):
+        if name in named:
+            raise CorpusToolsError(f"Two columns are called '{name}'.", "Rename one of them.", path, "header")
+        if name or filled[at].any():
+            named[name or f"column_{at + 1}"] = at
+    kept = cells.loc[filled.any(axis=1) & ~repeats, list(named.values())].set_axis(list(named), axis=1)
+    table = Table(path, kept, counted_in, delimiter)
+    if repeats.any():
+        table.warn("The header is repeated here, and was not read as a row.", line=int(repeats.idxmax()))
+    return table
