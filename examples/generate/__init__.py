@@ -1,0 +1,1 @@
+"""Builds the synthetic example study. See `examples/README.md`."""
