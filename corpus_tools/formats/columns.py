@@ -9,7 +9,7 @@ import pandas as pd
 
 from corpus_tools.errors import CorpusToolsError, Problem
 from corpus_tools.formats import cells
-from corpus_tools.formats.reader import read_table
+from corpus_tools.formats.reader import TABLE_SUFFIXES, read_table
 from corpus_tools.formats.settings import TableMapping
 from corpus_tools.formats.table import TEXT, key
 
@@ -51,7 +51,9 @@ class Columns:
                 f"Write our name first and the file's second. Ours are: {', '.join(wanted)}.",
                 path,
             )
-        self.found = {name: self.header(theirs) for name, theirs in mapping.columns.items() if theirs}
+        here = set(map(key, self.table.cells))
+        mapped = {name: theirs for name, theirs in mapping.columns.items() if key(theirs) in here or not header_only}
+        self.found = {name: self.header(theirs) for name, theirs in mapped.items() if theirs}
         self._flags = {self.header(name) for name in mapping.flags}
         self._units: dict[str, str | None] = {}
         for exact in (True, False):
@@ -181,7 +183,7 @@ class Columns:
 
     def report_missing(self, name: str, values: pd.Series) -> None:
         """Unreadable cells are left out, as they were reported when they were read."""
-        text = self.text(name)[values.isna()]
+        text = self.text(name).loc[values.index[values.isna()]]
         self._report_empty(text.drop(cells.present(text).index))
 
     def _seconds(self, name: str) -> pd.Series:
@@ -231,6 +233,8 @@ class Columns:
 
 def headers_of(path: Path, names: Iterable[str]) -> set[str]:
     """The ``key`` of each column's name, in a file that may be of a format with these columns."""
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        return set()
     known = set(map(key, names))
     return set(map(key, read_table(path, lambda cell: key(cell) in known, header_only=True).cells))
 

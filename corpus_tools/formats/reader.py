@@ -9,6 +9,7 @@ from corpus_tools.formats.records import read_json_lines, read_parquet
 from corpus_tools.formats.table import Knows, Table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm")
+OTHER_WORKBOOKS = (".xls", ".ods", ".numbers")
 
 
 def read_table(path: Path, knows: Knows, sheet: str | None = None, header_only: bool = False) -> Table:
@@ -23,6 +24,6 @@ def read_table(path: Path, knows: Knows, sheet: str | None = None, header_only: 
             return read_json_lines(path, header_only)
         case ".parquet":
             return read_parquet(path, header_only)
-        case ".xls" | ".ods" | ".numbers":
+        case suffix if suffix in OTHER_WORKBOOKS:
             raise CorpusToolsError("This kind of workbook cannot be read.", "Save it as .xlsx or CSV.", path)
     return read_delimited(path, knows, header_only)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from corpus_tools.config import Config
 
@@ -13,11 +13,11 @@ TimeUnit = Literal["s", "ms", "us", "ns", "min", "ticks", "date"]
 class TableMapping(Config):
     """Session time = (the file's time - ``origin``) in seconds + ``offset``."""
 
-    columns: dict[str, str] = {}
+    columns: dict[str, str] = Field(default_factory=dict)
     """Our name for a column, and the file's: ``{actor = "Player"}``. An empty name says that there is none."""
-    values: dict[str, str] = {}
+    values: dict[str, str] = Field(default_factory=dict)
     """A column that the file lacks, and its value in every row: ``{viewer = "blue"}``."""
-    speakers: dict[str, str] = {}
+    speakers: dict[str, str] = Field(default_factory=dict)
     """The file's name for a speaker, and the session's: ``{P1 = "blue"}``."""
     flags: tuple[str, ...] | dict[str, str | dict[str, str]] = ()
     """Columns that are true or false at each tick, each with the target, action or segment that it stands for."""

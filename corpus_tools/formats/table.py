@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -45,6 +45,13 @@ class Table:
     def warn(self, message: str, remedy: str = "", line: int | None = None) -> None:
         place = None if line is None else f"{self.counted_in} {line}"
         self.problems.append(Problem(message, remedy, self.path, place, "warning"))
+
+    def error(self, message: str, remedy: str) -> CorpusToolsError:
+        return CorpusToolsError(message, remedy, self.path)
+
+    def notes(self) -> tuple[str, ...]:
+        """``check``, with the warnings as text to keep in a corpus, where no local path belongs."""
+        return tuple(str(replace(warning, file=self.path.name)) for warning in self.check())
 
     def check(self) -> list[Problem]:
         """Raise every error that was found. Without any, return the warnings."""

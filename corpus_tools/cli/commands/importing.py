@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corpus_tools.cli.app import OutputOption, app
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, or folders to search to any depth.")],
+    output: OutputOption,
+    format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="table, portal or justhink. By default it is detected.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="How to read a table: columns.text=Line, time_unit=ms. May be repeated."
+        ),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let a session replace one that came from another file.")
+    ] = False,
+) -> None:
+    """Add transcripts, with their labels, to a corpus."""
+    from corpus_tools.cli.console import finish, progress_bars
+    from corpus_tools.pipeline.importing import import_files
+    from corpus_tools.pipeline.settings import parse_overrides
+
+    with progress_bars() as progress:
+        outcomes = import_files(
+            paths, output, format=format, settings=parse_overrides(settings), replace=replace, progress=progress
+        )
+    finish(outcomes, output)

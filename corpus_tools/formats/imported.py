@@ -1,0 +1,75 @@
+"""What every format's reader returns, and the parts of it that they build alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from corpus_tools.formats.columns import Columns
+from corpus_tools.store import schema
+from corpus_tools.store.ids import identify_utterances
+
+_IMPLAUSIBLE = 120
+"""Seconds. Where half of the utterances are longer, the times are probably in another unit."""
+
+
+@dataclass(frozen=True)
+class ImportedSession:
+    """``tables`` are as in ``schemas/``, without ``session_id``. The first of ``sources`` is the transcript."""
+
+    session_id: str
+    tables: dict[str, pd.DataFrame]
+    sources: tuple[Path, ...]
+    notes: tuple[str, ...] = ()
+
+
+def utterance_rows(file: Columns, sessions: pd.Series, skip: Sequence[str] = ()) -> pd.DataFrame:
+    """``speaker``, ``start``, ``end``, ``text`` and the user's own columns but ``skip``, indexed by line."""
+    table = file.table
+    if table.cells.empty:
+        raise table.error("The transcript has a header and no rows.", "Fill it in, or remove it.")
+    start, end = file.span(required=False, by=sessions)
+    if "end" in file or "duration" in file:
+        file.report_missing("start", start[end.notna()])
+        file.report_missing("end" if "end" in file else "duration", end[start.notna()])
+    elif "start" in file:
+        end = start
+        table.warn("There is no 'end' column, so each row is an instant, like a line of chat.")
+    if (end - start).dropna().quantile(0.5) > _IMPLAUSIBLE:
+        table.warn("Most utterances last for minutes.", "If the times are in milliseconds, set 'time_unit' to ms.")
+    text = file.text("text")
+    table.report(text[text.isna()], "The row ends before its text.", "Check whether the file was cut off.")
+    speaker = file.speakers("speaker", required=True)
+    spellings = pd.Series(speaker.dropna().unique())
+    alike = sorted(spellings[spellings.str.lower().duplicated(keep=False)])
+    if alike:
+        table.warn(f"These count as different speakers: {', '.join(alike)}.", "If they are not, set 'speakers'.")
+    own = file.others(schema.arrow_schema("utterances").names, skip)
+    return pd.DataFrame({"speaker": speaker, "start": start, "end": end, "text": text, **own})
+
+
+def label_rows(file: Columns, layers: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
+    """A row for each label, indexed by line. ``layers`` gives each column's scheme and layer.
+
+    An empty cell was not labelled, and has no row. ``None`` is a label like any other.
+    """
+    pieces = []
+    for header, (scheme, layer) in layers.items():
+        cells = file.table.cells[header].dropna().astype(object)
+        labels = cells.map(lambda cell: list(dict.fromkeys(map(str.strip, cell.split(", "))))).explode()
+        pieces.append(pd.DataFrame({"scheme": scheme, "layer": layer, "label": labels[labels != ""]}))
+    rows = pd.concat(pieces) if pieces else pd.DataFrame(columns=["scheme", "layer", "label"])
+    return rows.assign(annotator="imported", status="ok").sort_index(kind="stable")
+
+
+def transcript_tables(session_id: str, rows: pd.DataFrame, labels: pd.DataFrame | None) -> dict[str, pd.DataFrame]:
+    """One session's ``utterances``, and those of ``labels`` that have one of their lines."""
+    utterances = identify_utterances(session_id, rows)
+    tables = {"utterances": utterances.reset_index(drop=True)}
+    if labels is not None and len(labels):
+        own = labels.loc[rows.index.min() : rows.index.max()]
+        own = own[own.index.isin(rows.index)]
+        ids = utterances["utterance_id"].loc[own.index].to_numpy()
+        tables["labels"] = own.assign(utterance_id=ids).reset_index(drop=True)
+    return tables

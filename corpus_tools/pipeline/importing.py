@@ -1,0 +1,255 @@
+"""Importing other tools' transcripts: read everything, settle who may have each session's id, then commit."""
+
+import dataclasses
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from corpus_tools.config import validate
+from corpus_tools.errors import CorpusToolsError, Problem
+from corpus_tools.formats.finding import files_under
+from corpus_tools.formats.labels import settle_labels
+from corpus_tools.formats.reader import OTHER_WORKBOOKS, TABLE_SUFFIXES
+from corpus_tools.formats.registry import FORMATS, ImportedSession, detect, is_transcript
+from corpus_tools.formats.settings import TableMapping
+from corpus_tools.pipeline.settings import Overrides
+from corpus_tools.pipeline.steps import Advance, Made, Outcome, Progress, Step, problems_of, run_steps, silent
+from corpus_tools.store.commit import Recipe
+from corpus_tools.store.folder import CorpusFolder
+from corpus_tools.store.ids import digest
+from corpus_tools.store.session import StoredSession
+from corpus_tools.store.writer import Writer, writing
+
+PathName = str | os.PathLike[str]
+_PART = "import"
+_TRANSCRIPT_TABLES = ("utterances", "words", "labels")
+_RENAME = "Give each its own id, by the file's name or a session column."
+
+
+@dataclasses.dataclass(frozen=True)
+class _File:
+    path: Path
+    recipe: Recipe
+    sessions: list[ImportedSession]
+
+
+def import_files(
+    paths: PathName | Iterable[PathName],
+    output: PathName,
+    *,
+    format: str | None = None,
+    settings: Overrides | None = None,
+    replace: bool = False,
+    progress: Progress = silent,
+) -> list[Outcome]:
+    """Add the transcripts in these files and folders to a corpus. A file goes in whole or not at all.
+
+    ``settings`` say how to read the tables, such as ``{"columns.text": "Line", "time_unit": "ms"}``. With ``replace``
+    a session may take the place of one that was imported from another file.
+    """
+    if format is not None and format not in FORMATS:
+        raise CorpusToolsError(f"There is no format called '{format}'.", f"The formats are: {', '.join(FORMATS)}.")
+    mapping = _mapping(settings or {})
+    CorpusFolder(Path(output)).check_writable()
+    named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    files, problems = _read_all(named, format, mapping, progress)
+    files = _without_rivals(files, problems)
+    outcomes = []
+    if files:
+        with writing(output) as writer:
+            files = [file for file in files if _may_enter(writer.folder, file, replace, problems)]
+            problems += _left_behind(writer.folder, files)
+            outcomes = run_steps(writer, _steps(writer, files, problems), progress)
+    return _with_file_problems(outcomes, problems)
+
+
+def commit_transcript(writer: Writer, session_id: str, recipe: Recipe, imported: ImportedSession) -> list[str]:
+    """Store a study's transcript in place of recognition, with its labels and codebooks. Returns the warnings."""
+    (settled,), codebooks = settle_labels([imported], writer.folder.path)
+    for codebook in codebooks:
+        writer.keep_codebook(codebook.name, codebook.text)
+    tables = {name: rows for name, rows in settled.tables.items() if name in _TRANSCRIPT_TABLES}
+    writer.commit(session_id, "transcribe", recipe, tables, notes=settled.notes)
+    return list(settled.notes)
+
+
+def _mapping(settings: Overrides) -> TableMapping:
+    data: dict = {}
+    for name, value in settings.items():
+        group, dot, inner = name.partition(".")
+        data[group] = {**data.get(group, {}), inner: value} if dot else value
+    return validate(TableMapping, data, "--set")
+
+
+def _read_all(
+    named: list[Path], format: str | None, mapping: TableMapping, progress: Progress
+) -> tuple[list[_File], list[Problem]]:
+    """A file that the user named must be readable. One found in a folder is skipped if it is of no known format."""
+    problems = [Problem("There is no such file or folder.", "Check the path.", p) for p in named if not p.exists()]
+    found = {folder: list(files_under(folder)) for folder in named if folder.is_dir()}
+    given = {path.resolve(): path for path in named if path.is_file()}
+    paths = {path.resolve(): path for inside in found.values() for path in inside} | given
+    files, used = [], set()
+    for at, (resolved, path) in enumerate(paths.items()):
+        progress("read", at, len(paths))
+        try:
+            name = _format_of(path, format, mapping, resolved in given)
+            if name is None:
+                continue
+            sessions = FORMATS[name].read(path, mapping)
+            sources = list(dict.fromkeys(source for session in sessions for source in session.sources))
+            files.append(_File(path, _recipe(name, mapping, sources), sessions))
+            used |= {source.resolve() for source in sources}
+        except Exception as error:
+            problems += problems_of(error)
+        used.add(resolved)
+    progress("read", len(paths), len(paths))
+    for folder, inside in found.items():
+        skipped = [path.relative_to(folder).as_posix() for path in inside if path.resolve() not in used]
+        if len(skipped) == len(inside):
+            remedy = "A table needs the columns speaker and text. Give one file's path to see what it lacks."
+            problems.append(Problem("There is nothing to import in this folder.", remedy, folder))
+        if skipped:
+            listed = ", ".join(skipped[:50]) + (f" and {len(skipped) - 50:,} more" if len(skipped) > 50 else "")
+            problems.append(
+                Problem(f"Skipped, as their format is not {format or 'known'}: {listed}.", "", folder, None, "warning")
+            )
+    return files, problems
+
+
+def _format_of(path: Path, format: str | None, mapping: TableMapping, named: bool) -> str | None:
+    if format is not None:
+        return format if named or FORMATS[format].recognises(path, mapping) else None
+    name = detect(path, mapping)
+    if name is None and (named or is_transcript(path)):
+        if path.suffix.lower() not in (*TABLE_SUFFIXES, *OTHER_WORKBOOKS):
+            raise CorpusToolsError("This file is of no known format.", f"Give --format: {', '.join(FORMATS)}.", path)
+        return "table"  # Whose reader says what the file lacks.
+    return name
+
+
+def _recipe(format: str, mapping: TableMapping, sources: Sequence[Path]) -> Recipe:
+    """``source`` tells a file from another of its name, without putting a local path into the corpus."""
+    files = {}
+    for path in sources:
+        with path.open("rb") as file:
+            files[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    settings = {"format": format, "source": digest(sources[0].resolve())[:16]}
+    return Recipe(_PART, files, settings=settings | mapping.model_dump(mode="json", exclude_defaults=True))
+
+
+def _content(session: ImportedSession) -> set[tuple]:
+    utterances, labels = session.tables["utterances"], session.tables.get("labels")
+    content: set[tuple] = set(zip(utterances["utterance_id"], utterances["text"], strict=True))
+    if labels is not None:
+        content |= set(labels[["utterance_id", "scheme", "layer", "label"]].itertuples(index=False, name=None))
+    return content
+
+
+def _without_rivals(files: list[_File], problems: list[Problem]) -> list[_File]:
+    """Of files that claim one session, one that holds all that the others do has it. Otherwise none is imported."""
+    claims = defaultdict(list)
+    for file in files:
+        for session in file.sessions:
+            claims[session.session_id].append((file.path, session))
+    refused, yielded = set(), set()
+    for name, rivals in claims.items():
+        if len(rivals) == 1:
+            continue
+        contents = {path: _content(session) for path, session in rivals}
+        fullest = max(contents, key=lambda path: len(contents[path]))
+        if all(content <= contents[fullest] for content in contents.values()):
+            message = f"Session '{name}' was taken from {fullest}, which has all of these utterances and labels."
+            problems += [Problem(message, "", path, None, "warning") for path in contents if path != fullest]
+            yielded |= {(path, name) for path in contents if path != fullest}
+            continue
+        refused |= set(contents)
+        for path in contents:
+            other = next(other for other in contents if other != path)
+            problems.append(Problem(f"Another session '{name}' is in {other}, so neither was imported.", _RENAME, path))
+    return [
+        _File(file.path, file.recipe, [s for s in file.sessions if (file.path, s.session_id) not in yielded])
+        for file in files
+        if file.path not in refused
+    ]
+
+
+def _may_enter(folder: CorpusFolder, file: _File, replace: bool, problems: list[Problem]) -> bool:
+    """A session gives way to a new version of its own file, or to the same file moved, and to no other."""
+    clashes = []
+    for name in (session.session_id for session in file.sessions):
+        records = folder.session(name).records
+        if records and _PART not in records:
+            clashes.append(Problem(f"The corpus has a session '{name}' from a study folder.", _RENAME, file.path))
+        elif records and not (replace or _same_file(records[_PART].recipe, file.recipe)):
+            message = f"The corpus has a session '{name}' from another file, {next(iter(records[_PART].recipe.files))}."
+            clashes.append(Problem(message, f"{_RENAME} To put this one in its place, add --replace.", file.path))
+    problems += clashes
+    return not clashes
+
+
+def _same_file(before: Recipe, now: Recipe) -> bool:
+    same_place = before.settings.get("source") == now.settings["source"]
+    same_bytes = list(before.files.values())[:1] == list(now.files.values())[:1]
+    return (same_place or same_bytes) and before.settings.get("sheet") == now.settings.get("sheet")
+
+
+def _left_behind(folder: CorpusFolder, files: list[_File]) -> list[Problem]:
+    """Sessions that an earlier reading of a file gave, and this one does not. People's work may hang on them."""
+    current = {session.session_id for file in files for session in file.sessions}
+    others = [s for s in folder.sessions() if s.session_id not in current and _PART in s.records]
+    problems = []
+    for file in files:
+        left = [s.session_id for s in others if _same_file(s.records[_PART].recipe, file.recipe)]
+        if left:
+            message = f"This file was imported before, as sessions that are still in the corpus: {', '.join(left)}."
+            remedy = "If they were renamed, they now count twice: import into a new corpus."
+            problems.append(Problem(message, remedy, file.path, None, "warning"))
+    return problems
+
+
+def _steps(writer: Writer, files: list[_File], problems: list[Problem]) -> list[Step]:
+    sessions, codebooks = settle_labels([session for file in files for session in file.sessions], writer.folder.path)
+    for codebook in codebooks:
+        writer.keep_codebook(codebook.name, codebook.text)
+    origins = [file for file in files for _ in file.sessions]
+    steps = []
+    for file, session in zip(origins, sessions, strict=True):
+        change = _change(writer.folder.session(session.session_id), session, file.recipe)
+        problems += [Problem(change, "", file.path, None, "warning")] if change else []
+        made = Made(session.tables, notes=session.notes)
+        steps.append(Step(session.session_id, _PART, file.recipe, partial(_given, made)))
+    return steps
+
+
+def _given(made: Made, _: Advance) -> Made:
+    return made
+
+
+def _change(stored: StoredSession, session: ImportedSession, recipe: Recipe) -> str | None:
+    if _PART not in stored.records or stored.records[_PART].recipe == recipe:
+        return None
+    before, now = (
+        set(zip(rows["utterance_id"], rows["text"], strict=True))
+        for rows in (stored.part_frame(_PART, "utterances"), session.tables["utterances"])
+    )
+    gone = len(before - now)
+    return (
+        f"Session '{session.session_id}' was replaced: {gone:,} of its {len(before):,} utterances changed or went."
+        if gone
+        else None
+    )
+
+
+def _with_file_problems(outcomes: list[Outcome], problems: list[Problem]) -> list[Outcome]:
+    """Each file that was refused is a failure with no session. Warnings about files go with the first outcome."""
+    errors = defaultdict(list)
+    for problem in problems:
+        if problem.severity == "error":
+            errors[str(problem.file or "")].append(problem)
+    outcomes = [*outcomes, *(Outcome(_PART, None, file, "failed", own) for file, own in errors.items())]
+    warned = [problem for problem in problems if problem.severity == "warning"]
+    return [dataclasses.replace(first, problems=[*first.problems, *warned]) for first in outcomes[:1]] + outcomes[1:]
