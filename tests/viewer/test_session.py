@@ -1,0 +1,135 @@
+import re
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.viewer.conftest import MARKUP, PLAYED
+
+# Each element's file time, read at one instant, once none is seeking.
+STATES = """elements => elements.length && elements.every(e => e.readyState > 1 && !e.seeking) &&
+    Object.fromEntries(elements.map(e => [e.dataset.mediaId, {time: e.currentTime, paused: e.paused, muted: e.muted}]))"""
+
+
+def open_session(page, address, session, **query):
+    page.goto(f"{address}/session?{urlencode({'session': session, **query})}")
+    expect(page.locator(".utterances li").first).to_be_attached()
+
+
+def states(page):
+    expect(page.locator("[data-state=ready]")).to_have_count(4)
+    elements = page.locator("[data-media-id]").element_handles()
+    return page.wait_for_function(STATES, arg=elements).json_value()
+
+
+def times(page):
+    return {name: state["time"] for name, state in states(page).items()}
+
+
+def current(page):
+    return page.locator("li[aria-current] .text")
+
+
+def test_every_recording_is_placed_by_its_offset_and_drift(page, address):
+    open_session(page, address, "played", t=12.1)
+    expect(page.locator(".now")).to_have_text("0:12.1")
+    expected = {"blue-track": 12.1, "blue-screen": 13.1, "orange-track": 10.0, "orange-screen": 10.0}
+    assert times(page) == pytest.approx(expected, abs=0.002)
+    expect(current(page)).to_have_text("The left one.")
+    expect(page.locator("video:visible")).to_have_count(2)
+
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowRight")  # 27.1 s: orange's part of the file ended at 22.2 s.
+    expect(page.locator("figure", has_text="orange")).to_contain_text("Not recorded at this time")
+    expect(page.locator("video:visible")).to_have_count(1)
+    expect(current(page)).to_have_text("Step 56.")
+    expect(current(page)).to_be_in_viewport()
+
+
+def test_playing_keeps_all_in_step_and_causes_no_rerun(page, address):
+    sent = []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    open_session(page, address, "played", t=1)
+    states(page)
+    before = len(sent)
+    page.get_by_role("button", name="Play").click()
+    page.get_by_role("button", name="orange").click()
+    expect(page.locator("li", has_text="Which one?")).to_have_attribute("aria-current", "true")
+    expect(page.locator(".now")).to_have_text(re.compile(r"0:0[5-9]"))
+
+    now = states(page)
+    assert not any(state["paused"] for state in now.values())  # Orange's began by themselves, at 2 s.
+    assert (now["blue-track"]["muted"], now["orange-track"]["muted"]) == (False, True)
+    clock = now["blue-track"]["time"]
+    orange = (clock - 2) / 1.01
+    expected = {"blue-track": clock, "blue-screen": clock + 1, "orange-track": orange, "orange-screen": orange}
+    assert {name: state["time"] for name, state in now.items()} == pytest.approx(expected, abs=0.15)
+
+    page.get_by_role("button", name="Pause").click()
+    assert all(state["paused"] for state in states(page).values())
+    expect(page).to_have_url(re.compile(r"t=[5-9]"))
+    assert before > 0
+    assert len(sent) == before
+
+
+def test_a_click_on_a_word_goes_there_and_the_address_cites_it(page, address):
+    open_session(page, address, "played")
+    page.locator(".word", has_text="red").click()
+    expect(page.locator(".word.sounding")).to_have_text("red")
+    assert times(page)["blue-track"] == pytest.approx(2.0)
+    expect(page).to_have_url(re.compile(r"[?&]t=2(&|$)"))
+    page.reload()
+    expect(page.locator(".word.sounding")).to_have_text("red")
+
+
+def test_context_tells_unknown_from_nothing_and_labels_say_whose_they_are(page, address):
+    open_session(page, address, "played", t=1)
+    expect(page.locator(".of-speaker td")).to_have_text(["nothing", "unknown", "unknown", "cube, door"])
+    expect(page.locator(".of-partner td")).to_have_text(["unknown", "unknown", "grab cube", "unknown"])
+    expect(page.locator(".subtask")).to_contain_text("open the door")
+    expect(page.locator(".chip")).to_have_text(["tagging failed", "clarification: specific"])
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(".labels dd")).to_have_text(["specific imported", "open (0.60) builtin"])
+    page.get_by_label("Labels shown").select_option("No labels")
+    expect(page.locator(".chip")).to_have_count(0)
+
+
+def test_choosing_a_session_and_going_back(page, address):
+    open_session(page, address, "played", t=11)
+    page.get_by_role("combobox", name="Session").click()
+    page.get_by_role("option", name="chat").click()
+    expect(page.locator(".text")).to_have_text(["hello", "hi", "bye"])
+    assert parse_qs(urlsplit(page.url).query) == {"session": ["chat"]}
+    expect(page.locator("[data-media-id]")).to_have_count(0)
+
+    page.get_by_role("button", name="Play").click()  # The clock runs without any recording.
+    expect(current(page)).to_have_text("hi")
+
+    page.go_back()
+    expect(page.locator(".text")).to_have_count(len(PLAYED))
+    expect(page.locator(".now")).to_have_text("0:11.0")
+
+
+def test_an_untimed_session_is_read_and_its_markup_stays_text(page, address):
+    open_session(page, address, "<b>a & b/?", t="nonsense")
+    expect(page.locator(".text")).to_have_text([MARKUP, "(speech, not transcribed)"])
+    expect(page.get_by_role("button", name="Play")).to_be_hidden()
+    page.locator(".text").first.click()
+    expect(page.locator(".details q")).to_have_text(MARKUP)
+    expect(page.locator(".facts")).to_contain_text(MARKUP)
+    assert page.get_by_test_id("stMain").locator("img, b, i, strong").count() == 0
+    expect(page).to_have_url(re.compile("utterance="))
+    page.reload()
+    expect(current(page)).to_have_text(MARKUP)
+    assert page.evaluate("window.hacked") is None
+
+
+def test_a_moved_recording_and_a_stale_address_get_messages(page, address, place):
+    open_session(page, address, "moved", utterance="moved:0")
+    expect(page.locator(".notices")).to_contain_text(
+        f"{place / 'study' / 'gone.wav'}: The recording is no longer there."
+    )
+    expect(page.get_by_text("The utterance in this address is not in the session.")).to_be_visible()
+    page.goto(f"{address}/session?session=**nowhere**")
+    expect(page.get_by_text("This corpus has no session called '**nowhere**'.")).to_be_visible()

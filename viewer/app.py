@@ -1,0 +1,27 @@
+"""The pages and the bar that leads to them. Streamlit runs ``main`` again after each use of one of its widgets."""
+
+from functools import partial
+
+import streamlit as st
+
+from corpus_tools.analysis.registry import analyses
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.store.corpus import Corpus
+
+from . import FRONTEND
+from .elements import notice
+from .pages import analysis, overview, session
+
+
+def main(corpus: Corpus) -> None:
+    st.set_page_config(page_icon=(FRONTEND / "icon.svg").read_text(encoding="utf-8"), layout="wide")
+    st.html(FRONTEND / "pages.css")
+    pages = [
+        st.Page(partial(overview.show, corpus), title="Overview", url_path="overview", default=True),
+        st.Page(partial(session.show, corpus), title="Session", url_path="session"),
+        *(st.Page(partial(analysis.show, corpus, each), title=each.title, url_path=each.name) for each in analyses()),
+    ]
+    try:
+        st.navigation(pages, position="top").run()
+    except CorpusToolsError as error:
+        notice(str(error), "error")

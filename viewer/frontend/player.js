@@ -1,0 +1,135 @@
+// The session page: one clock, and the panels that show it. Nothing here calls Streamlit, so playing causes no rerun.
+
+import { Clock } from "./clock.js";
+import { Details } from "./details.js";
+import { el } from "./dom.js";
+import { Recording } from "./recording.js";
+import { Screens } from "./screens.js";
+import { Timeline } from "./timeline.js";
+import { Transcript } from "./transcript.js";
+import { Transport } from "./transport.js";
+
+const SKIP = 5;
+
+export class Player {
+  #closing = new AbortController();
+  #addressTimer = null;
+  #chosenId = null;
+
+  constructor(root, data) {
+    this.data = data;
+    this.page = location.pathname;
+    this.colours = new Map(data.speakers);
+    this.timed = data.end !== null;
+    this.recordings = data.media.map((row) => new Recording(row, (recording) => this.#recordingChanged(recording)));
+    this.clock = new Clock(data.start, data.end ?? data.start, this.recordings);
+    this.screens = new Screens(this.recordings, this.colours);
+    this.transport = new Transport(this.clock, this.colours);
+    this.timeline = new Timeline(this.clock, data.utterances, this.colours);
+    this.details = new Details(this.colours);
+    this.transcript = new Transcript(this.colours, (utterance, time) => this.#choose(utterance, time));
+    this.transcript.update(data);
+    this.notices = el("div", { className: "notices", role: "status" });
+
+    const sounds = this.recordings.filter((recording) => !recording.isScreen).map((recording) => recording.element);
+    const controls = el("section", { className: "controls card", hidden: !this.timed }, this.transport.node, this.timeline.node, sounds);
+    root.replaceChildren(el("div", { className: "stage" }, this.notices, this.screens.node, controls, this.details.node), this.transcript.node);
+
+    const { signal } = this.#closing;
+    this.clock.addEventListener("change", () => this.#show(), { signal });
+    controls.addEventListener("pointerdown", () => this.transcript.follow(), { signal });
+    document.addEventListener("keydown", (event) => this.#key(event), { signal });
+    this.#goToAddressed();
+  }
+
+  /** Whether `update` can take these data without loading the recordings again. */
+  canShow(data) {
+    const frame = ({ session_id, media, speakers, start, end }) => JSON.stringify([session_id, media, speakers, start, end]);
+    return frame(data) === frame(this.data);
+  }
+
+  update(data) {
+    if (data.revision === this.data.revision) return;
+    this.data = data;
+    const timeline = new Timeline(this.clock, data.utterances, this.colours);
+    this.timeline.node.replaceWith(timeline.node);
+    this.timeline = timeline;
+    this.transcript.update(data);
+    this.#show();
+  }
+
+  close() {
+    this.#closing.abort();
+    clearTimeout(this.#addressTimer);
+    this.clock.close();
+    for (const recording of this.recordings) recording.close();
+  }
+
+  #goToAddressed() {
+    const { utterance_id, time } = this.data.addressed;
+    const utterance = this.data.utterances.find(({ id }) => id === utterance_id) ?? null;
+    this.#choose(utterance, time ?? utterance?.start ?? null);
+  }
+
+  #choose(utterance, time) {
+    this.#chosenId = utterance?.id ?? null;
+    this.chosenAt = time === null ? this.clock.time : Math.min(Math.max(time, this.clock.start), this.clock.end);
+    if (time === null) this.#show();
+    else this.clock.seek(time);
+  }
+
+  // A chosen utterance stays current while it lasts, though another may overlap it. Otherwise it is the latest to start.
+  #show() {
+    const { time } = this.clock;
+    const begun = this.data.utterances.filter(({ start }) => start !== null && start <= time);
+    const sounding = begun.filter(({ end }) => time < end);
+    const chosen = this.data.utterances.find(({ id }) => id === this.#chosenId);
+    if (!chosen || (time !== this.chosenAt && !sounding.includes(chosen))) this.#chosenId = null;
+    this.current = this.#chosenId ? chosen : (sounding.at(-1) ?? begun.at(-1) ?? null);
+    for (const panel of [this.screens, this.transport, this.timeline]) panel.show(time);
+    this.transcript.show(this.current, sounding, time);
+    this.details.show(this.current, this.data);
+    this.#addressTimer ??= setTimeout(() => this.#writeAddress(), 400); // Browsers limit how often it may change.
+  }
+
+  #writeAddress() {
+    this.#addressTimer = null;
+    const address = new URL(location.href);
+    if (address.pathname !== this.page || address.searchParams.get("session") !== this.data.session_id) return;
+    const time = this.clock.time === this.clock.start ? null : Number(this.clock.time.toFixed(3));
+    for (const [name, value] of [["t", time], ["utterance", this.#chosenId]]) {
+      if (value === null) address.searchParams.delete(name);
+      else address.searchParams.set(name, value);
+    }
+    history.replaceState(history.state, "", address);
+  }
+
+  #recordingChanged(recording) {
+    recording.seek(this.clock.time);
+    const notices = new Map(this.recordings.filter(({ message }) => message).map(({ message, state }) => [message, state]));
+    this.notices.replaceChildren(...[...notices].map(([message, state]) => el("p", { className: state }, message)));
+    this.#show();
+  }
+
+  #key(event) {
+    const target = event.composedPath()[0];
+    const taken = target.closest?.(`input, textarea, select, [role=menu], [role=dialog]${event.key === " " ? ", button:focus-visible, summary" : ""}`);
+    if (taken || event.ctrlKey || event.metaKey || event.altKey) return;
+    const step = (by) => {
+      const { utterances } = this.data;
+      const next = utterances[utterances.indexOf(this.current) + by];
+      if (next) this.#choose(next, next.start);
+    };
+    const action = {
+      " ": () => this.timed && this.clock.toggle(),
+      ArrowLeft: () => this.clock.seek(this.clock.time - SKIP),
+      ArrowRight: () => this.clock.seek(this.clock.time + SKIP),
+      ArrowUp: () => step(-1),
+      ArrowDown: () => step(1),
+    }[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+    this.transcript.follow();
+  }
+}

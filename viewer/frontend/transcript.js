@@ -1,0 +1,129 @@
+// The utterances in order, with the words being said marked. It scrolls with the clock until the reader scrolls away.
+
+import { coloured, el, stamp } from "./dom.js";
+
+export class Transcript {
+  #marked = new Set();
+  #current = null;
+
+  /** `chosen(utterance, time)` is called on a click. `time` is null where there is none. */
+  constructor(colours, chosen) {
+    Object.assign(this, { colours, chosen, following: true });
+    this.list = el("ol", { className: "utterances", tabIndex: 0, ariaLabel: "Transcript" });
+    this.count = el("span", { className: "faint" });
+    this.layer = el("select", { ariaLabel: "Labels shown", onchange: () => this.#showLabels() });
+    this.resume = el("button", { className: "resume", hidden: true, onclick: () => this.follow() }, "Back to the current line");
+    const header = el("header", {}, el("h2", {}, "Transcript"), this.count, this.layer);
+    this.node = el("section", { className: "transcript card" }, header, this.list, this.resume);
+    this.list.onclick = (event) => this.#click(event);
+    const release = () => {
+      this.following = false;
+      this.resume.hidden = !this.#current;
+    };
+    for (const type of ["wheel", "touchmove"]) this.list.addEventListener(type, release, { passive: true });
+    this.list.onpointerdown = (event) => event.target === this.list && release(); // On the scroll bar.
+  }
+
+  update({ utterances, layers }) {
+    this.rows = new Map(utterances.map((utterance) => [utterance, this.#row(utterance)]));
+    this.list.replaceChildren(...[...this.rows.values()].map((row) => row.node));
+    this.list.classList.toggle("untimed", utterances.every((utterance) => utterance.start === null));
+    const longest = Math.max(1, ...[...this.colours.keys()].map((name) => name.length));
+    this.list.style.setProperty("--name-width", `${Math.min(longest, 12) + 2.5}ch`);
+    this.count.textContent = `${utterances.length.toLocaleString("en")} utterance${utterances.length === 1 ? "" : "s"}`;
+    const was = this.layer.value;
+    const choices = [["all", "All labels"], ...layers.map((layer, index) => [String(index), layer.title]), ["none", "No labels"]];
+    this.layer.replaceChildren(...choices.map(([value, name]) => el("option", { value, selected: value === was }, name)));
+    this.layer.hidden = !layers.length;
+    this.#showLabels();
+  }
+
+  /** Mark the current utterance, and every word of `sounding` that is being said at `time`. */
+  show(current, sounding, time) {
+    const marked = new Set();
+    for (const utterance of sounding) {
+      const { node, words } = this.rows.get(utterance);
+      marked.add(node);
+      for (const word of words) if (word.start <= time && time < word.end) marked.add(word.node);
+    }
+    for (const node of this.#marked) if (!marked.has(node)) node.classList.remove("sounding");
+    for (const node of marked) node.classList.add("sounding");
+    this.#marked = marked;
+
+    const node = this.rows.get(current)?.node ?? null;
+    if (node === this.#current) return;
+    this.#current?.removeAttribute("aria-current");
+    node?.setAttribute("aria-current", "true");
+    this.#current = node;
+    if (this.following) this.#reveal();
+  }
+
+  follow(scroll = true) {
+    this.following = true;
+    this.resume.hidden = true;
+    if (scroll) this.#reveal();
+  }
+
+  // Rows that were never on screen have estimated heights, so a long jump is corrected over a few frames.
+  #reveal(tries = 4) {
+    if (!this.#current) return;
+    const [row, list] = [this.#current.getBoundingClientRect(), this.list.getBoundingClientRect()];
+    if (list.height && row.top >= list.top && row.bottom <= list.bottom - list.height / 6) return;
+    const distance = row.top - list.top - list.height / 4;
+    const near = tries === 4 && Math.abs(distance) < list.height;
+    this.list.scrollBy({ top: distance, behavior: near ? "smooth" : "instant" });
+    if (!near && tries) requestAnimationFrame(() => requestAnimationFrame(() => this.#reveal(tries - 1)));
+  }
+
+  #row(utterance) {
+    const { text, speaker, start } = utterance;
+    const said = el("span", { className: text ? "text" : "text faint", dir: "auto" });
+    const words = [];
+    let done = 0;
+    for (const [word, wordStart, end, timing] of utterance.words) {
+      const at = text.indexOf(word, done);
+      if (at < 0) continue;
+      const node = el("span", { className: "word" }, word);
+      if (timing === "estimated") node.title = "This word's time is estimated";
+      said.append(text.slice(done, at), node);
+      words.push({ node, start: wordStart, end });
+      done = at + word.length;
+    }
+    said.append(text ? text.slice(done) : "(speech, not transcribed)");
+    const chips = el("span", { className: "chips" });
+    const node = el(
+      "li",
+      { utterance },
+      el("time", {}, start === null ? "" : stamp(start)),
+      el("span", { className: "speaker", title: speaker }, speaker),
+      el("div", { className: "said" }, said, chips),
+    );
+    return { node: coloured(node, this.colours.get(speaker)), words, chips };
+  }
+
+  #showLabels() {
+    const wanted = (label) => this.layer.value === "all" || this.layer.value === String(label.layer);
+    for (const [utterance, { chips }] of this.rows) {
+      chips.replaceChildren(...utterance.labels.filter((label) => label.preferred && wanted(label)).flatMap((label) => this.#chip(label)));
+    }
+    this.#reveal();
+  }
+
+  #chip({ label, layer, status, scheme }) {
+    const title = this.layer.options[layer + 1].text;
+    if (status === "failed") return el("span", { className: "chip doubtful", title }, "tagging failed");
+    if (label === null || label === "none") return [];
+    if (status === "stale") return el("span", { className: "chip doubtful", title }, `${label} (stale)`);
+    if (scheme === "clarification") return el("span", { className: "chip request", title }, `clarification: ${label}`);
+    return el("span", { className: "chip", title }, label);
+  }
+
+  #click(event) {
+    const utterance = event.target.closest("li")?.utterance;
+    if (!utterance || String(getSelection()).trim()) return;
+    const word = this.rows.get(utterance).words.find(({ node }) => node === event.target);
+    this.following = false; // The line is under the pointer, and must stay there.
+    this.chosen(utterance, word?.start ?? utterance.start);
+    this.follow(false);
+  }
+}

@@ -1,0 +1,68 @@
+"""One session: its recordings, transcript, labels and context."""
+
+import math
+
+import pandas as pd
+import streamlit as st
+
+from corpus_tools.store.corpus import Corpus
+
+from ..elements import notice, put, tag
+from ..player import session_data, show_player
+
+_MEDIA = {"room": "in one room", "remote": "remote", "chat": "text chat"}
+
+
+def show(corpus: Corpus) -> None:
+    sessions = corpus.table("sessions").sort_values(["dyad_id", "order", "session_id"]).set_index("session_id")
+    if sessions.empty:
+        notice("This corpus has no sessions yet. 'corpus-tools run' and 'corpus-tools import' add them.")
+        return
+    if "session" not in st.query_params:
+        st.query_params["session"] = st.session_state.get("last_session") or _first(corpus, sessions)
+    session_id = st.query_params["session"]
+    known = session_id in sessions.index
+    st.session_state["session"] = st.session_state["last_session"] = session_id if known else None
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.selectbox(
+            "Session", sessions.index, key="session", on_change=_chosen, label_visibility="collapsed", width=280
+        )
+        if known:
+            put(tag("p", *_facts(sessions.loc[session_id]), css="facts"))
+    if not known:
+        notice(f"This corpus has no session called '{session_id}'. Choose one from the list.", "warning")
+        return
+
+    data = session_data(corpus, session_id)
+    utterance_id = st.query_params.get("utterance")
+    with st.container():  # Holds the place, so that the player stays mounted whether or not there is a notice.
+        if utterance_id and all(row["id"] != utterance_id for row in data["utterances"]):
+            notice("The utterance in this address is not in the session. Its transcript may have changed.", "warning")
+    show_player(data, _seconds(st.query_params.get("t", "")), utterance_id)
+
+
+def _first(corpus: Corpus, sessions: pd.DataFrame) -> str:
+    """The first session that has recordings, or else the first."""
+    return sessions.index[sessions.index.isin(corpus.table("media")["session_id"]).argmax()]
+
+
+def _chosen() -> None:
+    if st.session_state["session"] is not None:
+        st.query_params.from_dict({"session": st.session_state["session"]})
+
+
+def _facts(session: pd.Series) -> list[str]:
+    shown = session.drop("duration").dropna().rename({"dyad_id": "dyad"})
+    if "medium" in shown:
+        shown["medium"] = _MEDIA[shown["medium"]]
+    return [
+        tag("span", tag("small", name), " ", f"{value:.10g}" if isinstance(value, float) else value)
+        for name, value in shown.items()
+    ]
+
+
+def _seconds(text: str) -> float | None:
+    try:
+        return float(text) if math.isfinite(float(text)) else None
+    except ValueError:
+        return None

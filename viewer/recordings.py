@@ -1,0 +1,122 @@
+"""The routes that serve recordings. A request names a row of the ``media`` table, never a path."""
+
+import re
+import threading
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pandas as pd
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.media.playable import Playable, playable
+from corpus_tools.pipeline.steps import problems_of
+from corpus_tools.store.corpus import Corpus
+
+# A browser opens six connections to a server, and a player would hold one for as long as its range lasts.
+_LONGEST_RANGE = 2 * 1024 * 1024
+_PATIENCE = 0.3
+
+
+def addresses(session_id: str, media_id: str) -> dict[str, str]:
+    """Where the player gets a recording, and where it asks whether that is ready."""
+    query = urlencode({"session": session_id, "media": media_id})
+    return {"url": f"/recording?{query}", "state_url": f"/recording/state?{query}"}
+
+
+@dataclass(frozen=True)
+class _Source:
+    path: Path
+    stream: int
+    channel: int | None
+    version: tuple[int, int]
+
+
+class Recordings:
+    """Copies for the browser are made in the background, so that the page can be used in the meantime."""
+
+    def __init__(self, corpus: Corpus, cache: Path) -> None:
+        self._corpus, self._cache = corpus, cache
+        self._workers = ThreadPoolExecutor(max_workers=8)
+        self._jobs: dict[_Source, Future[Playable]] = {}
+        self._done: dict[_Source, float] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def routes(self) -> list[Route]:
+        return [Route("/recording", self._file), Route("/recording/state", self._state)]
+
+    def close(self) -> None:
+        """Stop making copies, and leave no half of one."""
+        self._closed = True
+        self._workers.shutdown(cancel_futures=True)
+
+    def _state(self, request: Request) -> Response:
+        try:
+            source = self._source(request)
+            if self._ready(source):
+                return JSONResponse({"state": "ready", "message": ""})
+        except Exception as error:
+            return JSONResponse({"state": "failed", "message": str(problems_of(error)[0])})
+        done = self._done.get(source, 0)
+        message = f"Making a copy of {source.path.name} that the browser can play: {done:.0%}"
+        return JSONResponse({"state": "preparing", "message": message})
+
+    def _file(self, request: Request) -> Response:
+        try:
+            ready = self._ready(self._source(request))
+        except Exception as error:
+            return PlainTextResponse(str(problems_of(error)[0]), 404)
+        if ready is None:
+            return PlainTextResponse("A copy for the browser is being made.", 503, {"Retry-After": "1"})
+        if open_ended := re.fullmatch(r"bytes=(\d{1,18})-", request.headers.get("range", "")):
+            first = int(open_ended[1])
+            headers = MutableHeaders(scope=request.scope)
+            headers["range"] = f"bytes={first}-{first + _LONGEST_RANGE - 1}"
+        return FileResponse(ready.path, media_type=ready.media_type, headers={"Cache-Control": "private, no-store"})
+
+    def _source(self, request: Request) -> _Source:
+        media = self._corpus.table("media", request.query_params.get("session", ""))
+        rows = media[media["media_id"] == request.query_params.get("media", "")].to_dict("records")
+        if not rows:
+            raise CorpusToolsError("The corpus has no such recording.", "Reload the page.")
+        row, root = rows[0], self._corpus.study_root
+        if root is None:
+            raise CorpusToolsError(
+                "The corpus does not say where its study folder is.", "Run 'corpus-tools run' on it again.", row["path"]
+            )
+        path = root / row["path"]
+        if not path.is_file():
+            raise CorpusToolsError(
+                "The recording is no longer there.",
+                "Put it back. If the study has moved, run 'corpus-tools run' on its new folder, into this corpus.",
+                path,
+            )
+        found = path.stat()
+        channel = None if pd.isna(row["channel"]) else int(row["channel"])
+        return _Source(path, int(row["stream"]), channel, (found.st_size, found.st_mtime_ns))
+
+    def _ready(self, source: _Source) -> Playable | None:
+        """None while a copy is being made. After a failure, or if the copy was deleted, the next call tries again."""
+        with self._lock:
+            if source not in self._jobs:
+                self._jobs[source] = self._workers.submit(self._prepare, source)
+            job = self._jobs[source]
+        if not wait([job], _PATIENCE).done:
+            return None
+        if job.exception() or not job.result().path.exists():
+            self._jobs.pop(source, None)
+        return job.result() if job.result().path.exists() else None
+
+    def _prepare(self, source: _Source) -> Playable:
+        def progress(share: float) -> None:
+            if self._closed:
+                raise CancelledError
+            self._done[source] = share
+
+        return playable(source.path, source.stream, source.channel, self._cache, progress)

@@ -1,0 +1,90 @@
+"""Starting and stopping the viewer."""
+
+import os
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
+from typing import Any
+
+import streamlit as st
+import uvicorn
+from starlette.middleware import Middleware
+from starlette.responses import Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+from streamlit.web.bootstrap import load_config_options
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.resources import user_cache
+from corpus_tools.store.corpus import Corpus
+
+from . import FRONTEND
+from .app import main
+from .guard import Guard
+from .recordings import Recordings
+
+_HOST = "127.0.0.1"
+_USUAL_PORTS = range(8501, 8601)
+
+# These win over the user's own Streamlit settings.
+_OPTIONS = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": False,
+    "logger.level": "error",
+    "server.address": _HOST,
+    "server.baseUrlPath": "",
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "theme.baseFontSize": 15,
+    "theme.light.primaryColor": "#5B4BC4",
+    "theme.light.linkColor": "#5B4BC4",
+    "theme.dark.primaryColor": "#8F82EC",
+    "theme.dark.linkColor": "#AFA5F5",
+}
+
+
+def serve(corpus: Corpus, port: int | None, ready: Callable[[str], None]) -> None:
+    """Serve until interrupted. ``ready`` is given the address once the viewer answers there."""
+    with _listen(port) as listener, closing(Recordings(corpus, user_cache() / "playable")) as recordings:
+        port = listener.getsockname()[1]
+
+        @asynccontextmanager
+        async def lifespan(_: st.App) -> AsyncIterator[None]:
+            ready(f"http://{_HOST}:{port}")
+            yield
+
+        app = st.App(
+            partial(main, corpus),
+            routes=[*recordings.routes(), Mount("/frontend", _Frontend(directory=FRONTEND))],
+            middleware=[Middleware(Guard)],
+            lifespan=lifespan,
+        )
+        load_config_options({**_OPTIONS, "server.port": port})
+        # App.run would print Streamlit's banner, and wait on Ctrl-C for as long as a browser kept a download open.
+        config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, proxy_headers=False)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run(sockets=[listener])
+
+
+def _listen(port: int | None) -> socket.socket:
+    for candidate in _USUAL_PORTS if port is None else [port]:
+        try:
+            return socket.create_server((_HOST, candidate))
+        except OSError as error:
+            reason = os.strerror(error.errno or 0).lower()
+    raise CorpusToolsError(
+        f"The viewer cannot listen on port {candidate}: {reason}.",
+        "Choose another with --port, or stop the program that is using it.",
+    )
+
+
+class _Frontend(StaticFiles):
+    """The player's modules. The browser must check its cached ones, or an upgrade would mix old with new."""
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
