@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from corpus_tools.analysis.colours import GREY, INK
-from corpus_tools.analysis.intervals import means_by
+from corpus_tools.analysis.intervals import FEWEST_DYADS, means_by
 from corpus_tools.analysis.result import Colours
 
 WIDTH = 560
@@ -32,6 +32,12 @@ def by_speaker(speakers: Iterable[str], colours: Colours) -> alt.Color:
     names = sorted(set(speakers))
     scale = alt.Scale(domain=names, range=[colours.get(name, GREY) for name in names])
     return alt.Color("speaker:N", scale=scale, title=None)
+
+
+def key(dyads: int) -> str:
+    """The caption that explains ``dyads_and_means``."""
+    interval = ", with its 95% interval" if dyads >= FEWEST_DYADS else "; there are too few for an interval"
+    return f"Each grey dot is a dyad. The diamond is their mean{interval}."
 
 
 def dyads_and_means(rows: pd.DataFrame, by: str, value: str, title: str) -> alt.TopLevelMixin:

@@ -5,7 +5,7 @@ findings and charts from those tables alone, so that the report and the viewer s
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
@@ -69,6 +69,11 @@ class Display:
     figures: Sequence[Figure] = ()
     listings: Sequence[Listing] = ()
     examples: Sequence[Example] = ()
+
+    @classmethod
+    def of(cls, parts: Sequence["Display"]) -> "Display":
+        """Several as one."""
+        return cls(*([item for part in parts for item in getattr(part, kind.name)] for kind in fields(cls)))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,134 @@
+"""Real pairs against surrogate pairs: how much would two players of this game share without having met?
+
+A surrogate is a speaker from another dyad, in the partner's role and tasks. Their words are laid over the partner's,
+one for one, and whichever of the two said more is cut to the other's length. So the real and the surrogate dialogue
+have the same turns, times and number of words, and the same rule then finds the shared expressions in both.
+"""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from statistics import fmean
+
+import pandas as pd
+
+from corpus_tools.analysis.measures.conventions.uptake import Line, fresh_uses
+from corpus_tools.analysis.settings import AnalyzeSettings
+
+MOST_SURROGATES = 10
+FEWEST_WORDS = 30
+
+_COLUMNS = {"dyad_id": "string", "speaker": "string", "surrogates": "int64", "words": "float64"}
+_COLUMNS |= {"real": "float64", "surrogate": "float64"}
+
+Slot = tuple[str, str, int]
+"""What sessions are matched on: the language, the task, and how often the dyad has played it before."""
+
+
+@dataclass
+class Voice:
+    """One speaker in one session: the line of each word, and each expression with its first and last word's places."""
+
+    role: str | None
+    lines: list[Line] = field(default_factory=list)
+    mentions: list[tuple[str, int, int]] = field(default_factory=list)
+
+
+Dyad = dict[Slot, dict[str, Voice]]
+Match = list[tuple[Slot, Voice, Voice]]
+
+
+def against_surrogates(lines: list[Line], participants: pd.DataFrame, settings: AnalyzeSettings) -> pd.DataFrame:
+    """For each speaker, how much of what they say is shared with the partner, and the same for their surrogates."""
+    dyads = _voices(lines, participants)
+    playing = defaultdict(list)
+    for dyad_id, dyad in dyads.items():
+        for slot in dyad:
+            playing[slot].append(dyad_id)
+    rows = []
+    for dyad_id, dyad in dyads.items():
+        strangers = sorted({other for slot in dyad for other in playing[slot]} - {dyad_id})
+        random.Random(dyad_id).shuffle(strangers)
+        for speaker in sorted({speaker for voices in dyad.values() for speaker in voices}):
+            partner = _partner_uses(dyad, speaker)
+            matches = (match for other in strangers for match in _matches(dyad, speaker, dyads[other]))
+            found = [_compare(match, partner, settings) for match in islice(matches, MOST_SURROGATES)]
+            if usable := [result for result in found if result]:
+                rows.append((dyad_id, speaker, len(usable), *map(fmean, zip(*usable, strict=True))))
+    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def _voices(lines: list[Line], participants: pd.DataFrame) -> dict[str, Dyad]:
+    roles = participants.dropna(subset="role").set_index(["session_id", "speaker"])["role"].to_dict()
+    dyads: dict[str, Dyad] = defaultdict(dict)
+    slots: dict[str, Slot] = {}
+    played: Counter[tuple[str, str]] = Counter()
+    for line in lines:
+        if line.session_id not in slots:
+            slots[line.session_id] = (line.language, line.task, played[line.dyad_id, line.task])
+            played[line.dyad_id, line.task] += 1
+        voices = dyads[line.dyad_id].setdefault(slots[line.session_id], {})
+        voice = voices.setdefault(line.speaker, Voice(roles.get((line.session_id, line.speaker))))
+        said = len(voice.lines)
+        voice.mentions += [(m.expression, said + m.offset, said + m.offset + m.length - 1) for m in line.mentions]
+        voice.lines += [line] * line.length
+    return dyads
+
+
+def _partner_uses(dyad: Dyad, speaker: str) -> dict[tuple[Slot, str], list[Line]]:
+    uses = defaultdict(list)
+    for slot, voices in dyad.items():
+        for name in voices.keys() - {speaker}:
+            for expression, first, _ in voices[name].mentions:
+                uses[slot, expression].append(voices[name].lines[first])
+    return uses
+
+
+def _matches(dyad: Dyad, speaker: str, strangers: Dyad) -> Iterator[Match]:
+    """For each stranger who can stand in, the speaker's voice and theirs in each session that they can."""
+    found: dict[str, Match] = defaultdict(list)
+    for slot, voices in dyad.items():
+        if speaker in voices and len(voices) > 1:
+            for name in _stand_ins(speaker, voices, strangers.get(slot, {})):
+                found[name].append((slot, voices[speaker], strangers[slot][name]))
+    for match in found.values():
+        if sum(min(len(own.lines), len(other.lines)) for _, own, other in match) >= FEWEST_WORDS:
+            yield match
+
+
+def _stand_ins(speaker: str, voices: dict[str, Voice], strangers: dict[str, Voice]) -> list[str]:
+    """Those in the same role. Without roles, a name that the two dyads share is taken for one, as "giver" is."""
+    role = voices[speaker].role
+    if role is None and voices.keys() & strangers.keys():
+        return [speaker] if speaker in strangers else []
+    return [name for name, voice in strangers.items() if voice.role == role]
+
+
+def _compare(
+    match: Match, partner: dict[tuple[Slot, str], list[Line]], settings: AnalyzeSettings
+) -> tuple[int, float, float] | None:
+    """The words compared, then the real speaker's share and the surrogate's. None if either has no expression."""
+    real: dict[str, list[Line]] = defaultdict(list)
+    surrogate: dict[str, list[Line]] = defaultdict(list)
+    words = 0
+    for _, own, other in match:
+        length = min(len(own.lines), len(other.lines))
+        words += length
+        for uses, voice in ((real, own), (surrogate, other)):
+            for expression, first, last in voice.mentions:
+                if last < length:
+                    uses[expression].append(own.lines[first])
+    if not (real and surrogate):
+        return None
+
+    def is_shared(expression: str, uses: list[Line]) -> bool:
+        theirs = [line for slot, _, _ in match for line in partner.get((slot, expression), ())]
+        if not theirs:
+            return False
+        fresh = fresh_uses(sorted(uses + theirs, key=lambda line: line.index), settings)
+        return len({line.speaker == uses[0].speaker for line in fresh}) == 2
+
+    real_share, surrogate_share = (fmean(is_shared(*item) for item in uses.items()) for uses in (real, surrogate))
+    return words, real_share, surrogate_share

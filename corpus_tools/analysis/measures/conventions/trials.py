@@ -1,0 +1,74 @@
+"""Descriptions of known targets, by how often the dyad has met each."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.analysis.inputs import Inputs, overlaps
+from corpus_tools.analysis.result import Result
+from corpus_tools.analysis.wording import count
+
+_COLUMNS = ["dyad_id", "session_id", "start", "target", "repetition", "speaker", "words", "partner_words", "outcome"]
+
+
+def repetitions(inputs: Inputs) -> Result:
+    """A row for each trial. An utterance belongs to the last trial that was open when it began.
+
+    A trial that touches an excluded stretch is left out, but still counts towards the later ones' ``repetition``.
+    """
+    segments = inputs.segments
+    trials = (
+        inputs.sessions[["session_id", "dyad_id", "ordered"]]
+        .reset_index(names="place")
+        .merge(
+            segments.loc[segments["kind"] == "trial", ["session_id", "start", "end", "target", "speaker", "outcome"]]
+        )
+        .sort_values(["place", "start", "end"], ignore_index=True)
+    )
+    if trials.empty:
+        return Result({}, gaps=["Words by repetition: no segments of kind 'trial' say what was described when."])
+    same_target = trials.groupby(["dyad_id", "target"])
+    in_order = trials["ordered"] | (same_target["session_id"].transform("nunique") == 1)
+    trials["repetition"] = (same_target.cumcount() + 1).where(in_order).astype("Int64")
+    talk = inputs.talk[inputs.talk["player"]]
+    places = talk.groupby("session_id").indices
+    players = inputs.participants[inputs.participants["player"]].groupby("session_id")["speaker"].agg(set)
+    said = [
+        row
+        for session_id, own in trials.groupby("session_id", sort=False)
+        for row in _descriptions(own, talk.iloc[places.get(session_id, [])], players.get(session_id, set()))
+    ]
+    trials = trials.join(pd.DataFrame(said).astype({"words": "Int64", "partner_words": "Int64"}))
+    excluded = overlaps(trials, segments[segments["kind"] == "excluded"])
+    kept = trials.loc[~excluded, [*_COLUMNS, "utterance_ids"]].reset_index(drop=True)
+    notes = [f"Left out: {count(excluded.sum(), 'trial')} in excluded stretches."] if excluded.any() else []
+    gaps = []
+    if unknown := kept["words"].isna().sum():
+        gaps.append(
+            f"The words of {count(unknown, 'trial')}: the segment's speaker is missing or is not a player, "
+            "or the talk is untimed or untranscribed."
+        )
+    if unknown := kept["repetition"].isna().sum():
+        gaps.append(f"The repetition of {count(unknown, 'trial')}: no target is given, or the sessions have no order.")
+    return Result({"repetitions": kept}, notes, gaps)
+
+
+def _descriptions(trials: pd.DataFrame, talk: pd.DataFrame, players: set[str]) -> list[dict[str, Any]]:
+    starts, speakers, ids = talk["start"].to_numpy(float), talk["speaker"].to_numpy(), talk["utterance_id"].to_numpy()
+    words = talk["words"].where(talk["text"] != "").to_numpy(float)
+    timed = len(starts) > 0 and not np.isnan(starts).any()
+    owner = np.full(len(talk), -1)
+    for number, (start, end) in enumerate(zip(trials["start"], trials["end"], strict=True)):
+        owner[(starts >= start) & (starts <= end)] = number
+    rows = []
+    for number, describer in enumerate(trials["speaker"]):
+        inside, known = owner == number, timed and describer in players
+        rows.append(
+            {
+                "words": words[inside & (speakers == describer)].sum() if known else np.nan,
+                "partner_words": words[inside & (speakers != describer)].sum() if known else np.nan,
+                "utterance_ids": list(ids[inside]),
+            }
+        )
+    return rows

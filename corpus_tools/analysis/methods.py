@@ -1,0 +1,105 @@
+"""What the corpus holds and how it was made, in sentences, from its own records."""
+
+import json
+
+import pandas as pd
+
+from corpus_tools._version import __version__
+from corpus_tools.analysis.inputs import overlaps
+from corpus_tools.analysis.intervals import FEWEST_DYADS, RESAMPLES
+from corpus_tools.analysis.wording import count, listed
+from corpus_tools.store.corpus import Corpus
+
+_DEEDS = {
+    "import": "Data were imported for {}",
+    "sync": "Recordings were put on one clock in {}",
+    "transcribe": "Transcripts were made or read for {}",
+    "logs": "Game logs were read for {}",
+    "align": "Utterances were joined to the logged actions and views in {}",
+    "tag": "Utterances were labelled in {}",
+}
+_MOST_VARIANTS = 4
+
+
+def size(corpus: Corpus) -> str:
+    """How much the corpus holds, before anything is left out."""
+    sessions = corpus.table("sessions")
+    utterances = corpus.sql("select count(*) from utterances").iat[0, 0]
+    parts = [
+        count(sessions["dyad_id"].nunique(), "dyad"),
+        count(len(sessions), "session"),
+        count(utterances, "utterance"),
+    ]
+    timed = sessions["duration"].dropna()
+    if len(timed):
+        length = f"{timed.sum() / 3600:.1f} hours" if timed.sum() >= 7200 else f"{timed.sum() / 60:.1f} minutes"
+        parts.append(length + (f" in the {len(timed):,} with times" if len(timed) < len(sessions) else ""))
+    return ", ".join(parts)
+
+
+def methods(corpus: Corpus) -> str:
+    """A paragraph from the ``provenance`` table."""
+    provenance = corpus.table("provenance")
+    stages = sorted(set(provenance["stage"]), key=lambda stage: ([*_DEEDS, stage].index(stage), stage))
+    sentences = [f"The corpus holds {size(corpus)}."]
+    sentences += [_stage(stage, provenance[provenance["stage"] == stage]) for stage in stages]
+    sentences += [
+        _checked(corpus),
+        f"The analyses were made with corpus-tools {__version__}, and are exploratory. Means are over dyads, each "
+        f"counting once. Intervals are 95% expanded percentile intervals from {RESAMPLES:,} resamples of whole dyads, "
+        f"are not corrected for their number, and are given only for {FEWEST_DYADS} dyads or more.",
+    ]
+    return " ".join(sentences)
+
+
+def runs(corpus: Corpus) -> pd.DataFrame:
+    """A row for each way in which a result was made, with the number of sessions."""
+    provenance = corpus.table("provenance").fillna({"model": ""})
+    ways = provenance.groupby(["part", "model", "settings"]).size().reset_index(name="Sessions")
+    ways["settings"] = [
+        "; ".join(
+            f"{name} = {_short(value)}" for name, value in json.loads(settings).items() if value not in (None, {})
+        )
+        for settings in ways["settings"]
+    ]
+    ways = ways.groupby(["part", "model", "settings"])["Sessions"].sum().reset_index()
+    return ways.groupby("part").head(_MOST_VARIANTS).rename(columns=str.capitalize)
+
+
+def cautions(corpus: Corpus) -> list[str]:
+    """The stages that failed or are out of date, since the analyses then rest on part of the data."""
+    results = corpus.status().dropna(subset="session_id")
+    verbs = {"failed": "failed in", "outdated": "is out of date in"}
+    return [
+        f"The {stage} stage {verbs[str(state)]} {count(rows['session_id'].nunique(), 'session')} "
+        f"({listed(rows['session_id'].unique(), 3)}). See 'corpus-tools status'."
+        for (stage, state), rows in results[results["state"] != "done"].groupby(["stage", "state"])
+    ]
+
+
+def _stage(stage: str, rows: pd.DataFrame) -> str:
+    deed = _DEEDS.get(stage, f"The {stage} stage ran on {{}}").format(count(rows["session_id"].nunique(), "session"))
+    models = rows.dropna(subset="model").groupby("model")["session_id"].nunique()
+    everywhere = (models == rows["session_id"].nunique()).all()
+    used = [model if everywhere else f"{model} ({count(number, 'session')})" for model, number in models.items()]
+    versions = {f"{name} {version}" for text in set(rows["versions"]) for name, version in json.loads(text).items()}
+    libraries = sorted(versions - {f"corpus-tools {__version__}"})
+    return (
+        deed
+        + (f" with {listed(map(str, used))}" if used else "")
+        + (f", using {listed(libraries)}." if libraries else ".")
+    )
+
+
+def _checked(corpus: Corpus) -> str:
+    segments = corpus.table("segments")
+    checked = segments[segments["kind"] == "checked"]
+    if checked.empty:
+        return "No stretch of the transcript is marked as checked by a person."
+    inside = overlaps(corpus.sql('select session_id, start, "end" from utterances'), checked)
+    return f"Stretches marked as checked hold {inside.sum():,} of the {count(len(inside), 'utterance')}."
+
+
+def _short(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 60 else f"{text[:59]}…"

@@ -1,0 +1,64 @@
+"""The report: one page that needs no network and runs no script."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+import vl_convert
+
+from corpus_tools.analysis import methods
+from corpus_tools.analysis.colours import speaker_colours
+from corpus_tools.analysis.registry import analyses
+from corpus_tools.analysis.result import Figure, Section
+from corpus_tools.analysis.stored import stored_sections
+from corpus_tools.store.corpus import Corpus
+
+
+def render_report(corpus: Corpus) -> str:
+    """The HTML of every analysis that has been run."""
+    sections = stored_sections(corpus)
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    templates = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters |= {"svg": _svg_address, "cell": _cell, "clock": _clock}
+    return templates.get_template("report.html").render(
+        title=corpus.path.name,
+        size=methods.size(corpus),
+        sections=sections,
+        not_run=[each.name for each in analyses() if each.name not in {section.name for section in sections}],
+        cautions=methods.cautions(corpus),
+        methods=methods.methods(corpus),
+        runs=methods.runs(corpus),
+        utterances=_quoted(corpus, sections),
+        colours=speaker_colours(corpus.table("participants")),
+    )
+
+
+def _quoted(corpus: Corpus, sections: list[Section]) -> dict[str, Any]:
+    ids = [each for section in sections for example in section.display.examples for each in example.utterance_ids]
+    query = "select utterance_id, session_id, speaker, start, text from utterances where utterance_id in ?"
+    return corpus.sql(query, [ids]).set_index("utterance_id").to_dict("index") if ids else {}
+
+
+def _svg_address(figure: Figure) -> str:
+    """The chart as an image inside the page. The renderer may fetch nothing."""
+    svg = vl_convert.vegalite_to_svg(figure.chart.to_dict(), allowed_base_urls=[])
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "unknown"
+    return value if isinstance(value, str) else f"{value:,}"
+
+
+def _clock(seconds: float) -> str:
+    """A time on the session clock.
+
+    >>> _clock(75.9), _clock(-3), _clock(float("nan"))
+    ('1:15', '-0:03', '')
+    """
+    return "" if pd.isna(seconds) else f"{'-' * (seconds < 0)}{int(abs(seconds) // 60)}:{int(abs(seconds) % 60):02}"

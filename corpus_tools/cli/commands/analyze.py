@@ -1,0 +1,25 @@
+from typing import Annotated
+
+import typer
+
+from corpus_tools.cli.app import CorpusArgument, PipelineOption, SetOption, app
+
+
+@app.command()
+def analyze(
+    corpus: CorpusArgument,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME...]", help="Analyses, such as conventions or clarifications. By default, all."),
+    ] = None,
+    pipeline: PipelineOption = "default",
+    settings: SetOption = None,
+) -> None:
+    """Measure conventions and clarification requests, and write the report."""
+    from corpus_tools.cli.console import finish, progress_bars
+    from corpus_tools.pipeline.analyze import analyze as run
+    from corpus_tools.pipeline.settings import parse_overrides
+
+    with progress_bars() as progress:
+        outcomes = run(corpus, names, pipeline=pipeline, settings=parse_overrides(settings), progress=progress)
+    finish(outcomes, corpus)

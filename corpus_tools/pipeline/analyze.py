@@ -1,0 +1,127 @@
+"""The analyze stage: the measures over the whole corpus, then the report."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from corpus_tools._version import __version__
+from corpus_tools.analysis.inputs import Inputs, load_inputs
+from corpus_tools.analysis.registry import analyses
+from corpus_tools.analysis.result import Analysis, NotApplicable, Result
+from corpus_tools.analysis.settings import AnalyzeSettings
+from corpus_tools.analysis.stored import read_record
+from corpus_tools.errors import Problem
+from corpus_tools.pipeline.settings import Overrides, PipelineName, load_pipeline
+from corpus_tools.pipeline.steps import Outcome, Progress, problems_of, silent, warnings
+from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.ids import digest
+from corpus_tools.store.status import contents_fingerprint
+from corpus_tools.store.writer import Writer, writing
+
+_REPORT_REVISION = 1
+
+Entry = dict[str, Any]
+
+
+def analyze(
+    corpus: str | os.PathLike[str],
+    names: Iterable[str] | None = None,
+    *,
+    pipeline: PipelineName = "default",
+    settings: Overrides | None = None,
+    progress: Progress = silent,
+) -> list[Outcome]:
+    """Compute the named analyses, or all of them, into ``analysis/``, and write ``report.html``."""
+    chosen = load_pipeline(pipeline, settings)
+    with writing(Corpus.open(corpus).path) as writer:
+        return analyze_stage(writer, chosen.analyze, progress, names)
+
+
+def analyze_stage(
+    writer: Writer, settings: AnalyzeSettings, progress: Progress = silent, names: Iterable[str] | None = None
+) -> list[Outcome]:
+    """An outcome for each analysis, and one more if the report fails. Only what has changed is computed."""
+    chosen, folder = analyses(names), writer.folder
+    writer.publish()
+    corpus, record = Corpus(folder.path), read_record(folder)
+    contents = contents_fingerprint(folder, folder.sessions())
+    inputs = cache(lambda: load_inputs(corpus))
+    outcomes = []
+    for number, analysis in enumerate(chosen):
+        recipe = {"contents": contents, "revision": analysis.revision, "settings": settings.model_dump(mode="json")}
+        earlier = record.get(analysis.name, {})
+        if _is_current(earlier, recipe, corpus):
+            outcomes.append(Outcome("analyze", None, analysis.name, "unchanged", _warnings(earlier)))
+            continue
+        progress("analyze", number, len(chosen) + 1)
+        # Until the new tables are all there, the record must not vouch for them.
+        record[analysis.name] = _failed(recipe, earlier.get("tables", []), "The run was interrupted. Run it again.")
+        _save(writer, record)
+        record[analysis.name], outcome = _compute(writer, analysis, inputs, settings, recipe)
+        for name in set(earlier.get("tables", [])) - set(record[analysis.name]["tables"]):
+            (folder.path / "analysis" / f"{name}.parquet").unlink(missing_ok=True)
+        _save(writer, record)
+        outcomes.append(outcome)
+    return outcomes + _report(writer, corpus, [record, contents], lambda done: progress("analyze", done, 1))
+
+
+def _is_current(entry: Entry, recipe: Entry, corpus: Corpus) -> bool:
+    same = all(entry.get(key) == value for key, value in recipe.items())
+    return same and set(entry["tables"]) <= set(corpus.names())
+
+
+def _compute(
+    writer: Writer, analysis: Analysis, inputs: Callable[[], Inputs], settings: AnalyzeSettings, recipe: Entry
+) -> tuple[Entry, Outcome]:
+    try:
+        try:
+            result, state = analysis.compute(inputs(), settings), "done"
+            result = replace(result, notes=[*result.notes, *inputs().notes])
+        except NotApplicable as reason:
+            result, state = Result({}, gaps=[str(reason)]), "not_applicable"
+        for name, rows in result.tables.items():
+            writer.write_analysis(name, rows)
+    except Exception as error:
+        problems = problems_of(error)
+        entry = _failed(recipe, [], " ".join(map(str, problems)))
+        return entry, Outcome("analyze", None, analysis.name, "failed", problems)
+    gaps = list(result.gaps)
+    entry = recipe | {"state": state, "tables": list(result.tables), "notes": [*result.notes, *gaps], "gaps": gaps}
+    return entry, Outcome("analyze", None, analysis.name, "done", _warnings(entry))
+
+
+def _failed(recipe: Entry, tables: list[str], message: str) -> Entry:
+    """With no ``contents`` it is never current."""
+    return recipe | {"contents": None, "state": "failed", "tables": tables, "notes": [message], "gaps": [message]}
+
+
+def _warnings(entry: Entry) -> list[Problem]:
+    return warnings(f"Not computed. {gap}" for gap in entry["gaps"] if entry["state"] == "not_applicable")
+
+
+def _save(writer: Writer, record: dict[str, Entry]) -> None:
+    writer.write_text(writer.folder.analysis_record, json.dumps(record, indent=1))
+
+
+def _report(writer: Writer, corpus: Corpus, basis: object, advance: Callable[[float], None]) -> list[Outcome]:
+    """Write the report unless it was written from this ``basis``. One that cannot be brought up to date is removed."""
+    page, stamp = corpus.path / "report.html", writer.folder.work / "report.fingerprint"
+    fingerprint = digest([basis, _REPORT_REVISION, __version__])
+    if page.exists() and stamp.exists() and stamp.read_text(encoding="utf-8") == fingerprint:
+        return []
+    from corpus_tools.analysis.report import render_report
+
+    advance(0.8)
+    try:
+        stamp.unlink(missing_ok=True)
+        writer.write_text(page, render_report(corpus))
+        writer.write_text(stamp, fingerprint)
+    except Exception as error:
+        if page.is_file():
+            page.unlink()
+        return [Outcome("analyze", None, "report", "failed", problems_of(error))]
+    advance(1)
+    return []
