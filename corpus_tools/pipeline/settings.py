@@ -27,6 +27,7 @@ Overrides = Mapping[str, Any]
 class Pipeline(Config):
     description: str = ""
     stages: tuple[Stage, ...] = STAGES
+    recognise: bool = True
     speech: SpeechSettings = SpeechSettings()
     align: AlignSettings = AlignSettings()
     tag: TagSettings = TagSettings()

@@ -1,0 +1,53 @@
+"""``run``: a study folder through every stage."""
+
+import os
+from pathlib import Path
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.pipeline.align import align_stage
+from corpus_tools.pipeline.analyze import analyze_stage
+from corpus_tools.pipeline.ingest import Ingested, ingest
+from corpus_tools.pipeline.settings import STAGES, Overrides, Pipeline, PipelineName, load_pipeline
+from corpus_tools.pipeline.steps import Outcome, Progress, silent, warnings
+from corpus_tools.pipeline.tag import tag_stage
+from corpus_tools.pipeline.transcribe import transcribe_stage
+from corpus_tools.store.writer import Writer, writing
+
+
+def run(
+    study: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    pipeline: PipelineName = "default",
+    until: str | None = None,
+    settings: Overrides | None = None,
+    progress: Progress = silent,
+) -> list[Outcome]:
+    """Make the corpus at ``output`` from a study folder, or bring it up to date. ``until`` includes its stage.
+
+    A session that fails is an ``Outcome`` with the state ``failed``, and the others go on.
+    """
+    chosen = load_pipeline(pipeline, settings)
+    if until is not None and until not in STAGES:
+        raise CorpusToolsError(f"There is no stage called '{until}'.", f"The stages are: {', '.join(STAGES)}.")
+    stages = [stage for stage in STAGES[: STAGES.index(until or STAGES[-1]) + 1] if stage in chosen.stages]
+    with writing(output) as writer:
+        found = ingest(writer, Path(study), stages, progress)
+        outcomes = list(found.outcomes)
+        if "transcribe" in stages:
+            outcomes += _speech(writer, found, chosen, progress)
+        if "align" in stages:
+            outcomes += align_stage(writer, chosen.align, progress, found.sessions)
+        if "tag" in stages:
+            outcomes += tag_stage(writer, chosen, progress, found.sessions)
+        if "analyze" in stages and any(session.holds("utterances") for session in writer.folder.sessions()):
+            writer.publish()
+            outcomes += analyze_stage(writer, chosen.analyze, progress)
+    return sorted(outcomes, key=lambda outcome: STAGES.index(outcome.stage))
+
+
+def _speech(writer: Writer, found: Ingested, pipeline: Pipeline, progress: Progress) -> list[Outcome]:
+    if not pipeline.recognise:
+        note = "It has audio and no transcript, and this pipeline does not recognise speech. Use the default pipeline."
+        return [Outcome("transcribe", name, "transcribe", "unchanged", warnings([note])) for name in found.to_recognise]
+    return transcribe_stage(writer, found.to_recognise, pipeline.speech, found.file_hashes, progress)

@@ -1,0 +1,31 @@
+"""Write docs/tables.md from schemas/. Run it after changing a table's definition."""
+
+from pathlib import Path
+
+from corpus_tools.store.schema import TABLES, definition
+
+PAGE = Path(__file__).with_name("tables.md")
+OPENING = """# Tables
+
+Written from the [Table Schema](https://specs.frictionlessdata.io/table-schema/) files in `schemas/` by
+`docs/write_tables.py`. Times are seconds on the session clock. A column in **bold** is never null.
+"""
+
+
+def page() -> str:
+    lines = [OPENING]
+    for table in TABLES:
+        about = definition(table)
+        own = " Your own columns are kept." if about["fieldsMatch"] == "subset" else ""
+        lines += [f"## {table}\n\n{about['description']}{own}\n", "| Column | Type | Meaning |\n| --- | --- | --- |"]
+        for field in about["fields"]:
+            rules = field.get("constraints", {})
+            name = f"**`{field['name']}`**" if rules.get("required") else f"`{field['name']}`"
+            kind = ", ".join(f"`{value}`" for value in rules["enum"]) if "enum" in rules else field["type"]
+            lines.append(f"| {name} | {kind} | {field['description']} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

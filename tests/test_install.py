@@ -1,0 +1,78 @@
+"""The core, installed outside the checkout as a user would install it."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+UV = Path(sys.executable).with_name("uv")
+
+
+def call(*command, cwd):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run([*map(str, command)], cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    if not UV.exists():
+        pytest.skip("uv is not installed beside this Python")
+    folder = tmp_path_factory.mktemp("installed")
+    call(UV, "venv", "--python", sys.executable, folder, cwd=folder)
+    return folder
+
+
+def wheel(folder):
+    call(UV, "build", "--wheel", "--out-dir", folder, ROOT, cwd=folder)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(_):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    return f"git+{ROOT.as_uri()}"
+
+
+def wait_for(address, server):
+    for _ in range(240):
+        assert server.poll() is None
+        try:
+            return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).close()
+        except OSError:
+            time.sleep(0.25)
+    pytest.fail("the viewer did not start")
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_demo_and_view_work_without_torch(environment, source, tmp_path, program):
+    install = ["pip", "install", "--python", environment, "--constraint", ROOT / "constraints.txt"]
+    call(UV, *install, "--reinstall-package", "corpus-tools", source(tmp_path), cwd=tmp_path)
+    installed = {path.name for path in environment.glob("lib/*/site-packages/*")}
+    assert "corpus_tools" in installed
+    assert not installed & {"torch", "viewer", "schemas", "annotations", "pipelines"}
+
+    command = environment / "bin" / "corpus-tools"
+    assert "the example's transcripts were used" in call(command, "demo", cwd=tmp_path)
+    corpus = tmp_path / "corpus-tools-demo" / "corpus"
+    assert "<svg" in (corpus / "report.html").read_text(encoding="utf-8")
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen([command, "view", corpus, "--port", str(port), "--no-browser"], cwd=tmp_path) as server:
+        try:
+            wait_for(f"http://127.0.0.1:{port}", server)
+            with sync_playwright() as playwright:
+                page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+                page.goto(f"http://127.0.0.1:{port}")
+                expect(page.get_by_text("Utterances", exact=True).first).to_be_visible(timeout=60_000)
+        finally:
+            server.terminate()
