@@ -1,0 +1,66 @@
+"""Fingerprints and surveys of a study's files, kept so that a rerun reads and decodes nothing."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.files import replacing
+from corpus_tools.media.survey import Survey, survey
+from corpus_tools.store.folder import CorpusFolder
+from corpus_tools.store.ids import digest
+
+_SURVEY_REVISION = 1  # Raised when a survey would come out differently.
+_SURVEYS = TypeAdapter(list[Survey])
+
+
+class FileCache:
+    """Reads what the corpus has kept, where there is one. Only a cache that is ``writable`` adds to that."""
+
+    def __init__(self, root: Path, corpus: CorpusFolder | None = None, writable: bool = False) -> None:
+        folder = corpus.work / "study" if corpus else None
+        self._root, self._folder, self._writable = root, folder, writable
+        self._hashes: dict[str, list] = {}
+        self._changed = False
+        with suppress(OSError, ValueError):
+            self._hashes = json.loads((folder / "hashes.json").read_bytes()) if folder else {}
+
+    def sha256(self, path: str) -> str:
+        """Of a file given from the study folder. It is read only if its size or time of change is new."""
+        file = self._root / path
+        try:
+            stat = file.stat()
+            stamp = [stat.st_size, stat.st_mtime_ns]
+            if self._hashes.get(path, [])[:2] != stamp:
+                with file.open("rb") as opened:
+                    self._hashes[path] = [*stamp, hashlib.file_digest(opened, "sha256").hexdigest()]
+                self._changed = True
+        except OSError as error:
+            raise CorpusToolsError(
+                f"The file cannot be read ({error.strerror}).", "Check its name and permissions.", file
+            ) from error
+        return self._hashes[path][2]
+
+    def surveys(self, paths: Sequence[str]) -> list[Survey]:
+        kept = None
+        with suppress(CorpusToolsError, OSError, ValueError):  # The survey itself reports a file that cannot be read.
+            if self._folder and paths:
+                kept = self._folder / f"{digest([_SURVEY_REVISION, *map(self.sha256, paths)])}.json"
+                return _SURVEYS.validate_json(kept.read_bytes())
+        made = survey([self._root / path for path in paths])
+        if kept:
+            self._write(kept, _SURVEYS.dump_json(made))
+        return made
+
+    def save(self) -> None:
+        if self._changed and self._folder:
+            self._write(self._folder / "hashes.json", json.dumps(self._hashes).encode())
+
+    def _write(self, path: Path, data: bytes) -> None:
+        if self._writable:
+            with replacing(path) as draft:
+                draft.write_bytes(data)

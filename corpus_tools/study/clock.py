@@ -1,0 +1,67 @@
+"""Putting a session's recordings on its clock."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from corpus_tools.errors import Problem
+from corpus_tools.study.discover import Session
+from corpus_tools.study.settings import MEDIA_ROLES
+from corpus_tools.study.uses import Use
+
+_OVERLAP = 0.5  # Seconds by which the parts of one track may overlap, since offsets are typed by hand.
+
+
+@dataclass(frozen=True)
+class Placed:
+    use: Use
+    offset: float
+    method: str
+    drift: float = 0.0
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """On the session clock."""
+        return self.offset + self.use.start * (1 + self.drift), self.offset + self.use.end * (1 + self.drift)
+
+
+def place(uses: Sequence[Use]) -> list[Placed]:
+    """Each recording at its given offset. Without one, the part that is used starts at 0."""
+    return [
+        Placed(use, 0.0 - use.start, "assumed") if use.file.offset is None else Placed(use, use.file.offset, "given")
+        for use in uses
+        if use.role in MEDIA_ROLES
+    ]
+
+
+def doubled_voices(session: Session, placed: Sequence[Placed]) -> Iterator[Problem]:
+    """An error wherever a voice would be transcribed twice. Beside two speakers' tracks, a mix is not."""
+    tracks = [one for one in placed if one.use.role == "track"]
+    heard = tracks if len({one.use.speaker for one in tracks}) > 1 else [one for one in placed if one.use.has_voices]
+    for first, second in combinations(heard, 2):
+        a, b = first.use, second.use
+        if min(first.span[1], second.span[1]) - max(first.span[0], second.span[0]) <= _OVERLAP:
+            continue
+        one_stream = a.file is b.file and a.stream == b.stream
+        other = f"{a.file.name} ({a.place})"
+        remedy = 'Under [files], set one to "ignore"'
+        if a.speaker == b.speaker:
+            whose = f"the voice of '{a.speaker}'" if a.speaker else "a mix of everyone"
+            message = f"This and {other} both hold {whose} at the same time."
+            remedy += " or give each its speaker."
+            if a.file is not b.file:
+                offset = f'"{b.file.name}" = {first.span[1] - b.start:.2f}'
+                remedy += f" If it carries on from the other, say when under [offsets]; with no gap, {offset}."
+        elif "mix" in (a.role, b.role):
+            message = f"With {other}, the voice of '{a.speaker or b.speaker}' is in both a track and a mix."
+            remedy += ", or add the other speaker's track."
+        elif _copies(a, b) or (one_stream and (a.channel == b.channel or None in (a.channel, b.channel))):
+            message = f"'{b.speaker}' has the same sound as '{a.speaker}' in {other}."
+            remedy += ' and the other to "mix".'
+        else:
+            continue
+        yield Problem(message, remedy, session.root / b.file.path, b.place)
+
+
+def _copies(a: Use, b: Use) -> bool:
+    return a.sound is not None and b.sound is not None and not a.sound.silent and a.sound.group == b.sound.group

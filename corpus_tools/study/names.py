@@ -1,0 +1,83 @@
+"""What a file's name says about it."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from corpus_tools.formats.reader import TABLE_SUFFIXES
+
+LOGS = ("events", "poses", "objects", "visibility", "segments")
+ZOOM_FOLDER = "Audio Record"
+
+_LOSSLESS = (".wav", ".flac", ".aif", ".aiff", ".w64", ".caf", ".sph")
+_AUDIO = (*_LOSSLESS, ".mp3", ".m4a", ".aac", ".ogg", ".oga", ".opus", ".wma", ".mka", ".amr", ".weba")
+_VIDEO = (".mp4", ".mkv", ".mov", ".webm", ".avi", ".flv", ".m4v", ".mpg", ".mpeg", ".wmv", ".ts", ".mts", ".3gp")
+_TRANSCRIPTS = (".eaf", ".textgrid", ".cha", ".srt", ".vtt")
+_NOTES = (".md", ".pdf", ".doc", ".docx", ".png", ".jpg", ".jpeg", ".log", ".conf", ".m3u", ".pfsx", ".toml", ".bak")
+
+_FOR_ALL = re.compile(
+    r"(mix|mixed|mixdown|both|all|room|stereo|mono|audio|audio_only|video|screen|recording|session|call|meeting)"
+    r"[-_ ]?\d*|zoom_?\d+.*|gmt\d{8}.*|\d{4}-?\d\d-?\d\d.*|craig[-_].*",
+    re.IGNORECASE,
+)
+_ZOOM = re.compile(r"audio(\D.*?)\d{7,}|audio_only_\d+_(.+)")
+_CRAIG = re.compile(r"\d{1,2}-(.+)_(?:0|\d{4})")
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whose recording a name says it is. ``speaker`` is None for one that is nobody's in particular."""
+
+    speaker: str | None
+    why: str
+    game: bool = False
+
+
+def stem(name: str) -> str:
+    return unicodedata.normalize("NFC", PurePosixPath(name).stem).strip()
+
+
+def kind(name: str) -> str | None:
+    """``recording``, ``transcript``, ``table``, a log's table or ``note``; None for a type that is not read.
+
+    >>> [kind(name) for name in ("Blue.WAV", "events.jsonl", "blue.srt", "scores.csv", "blue.dem")]
+    ['recording', 'events', 'transcript', 'table', None]
+    """
+    suffix, start = PurePosixPath(name).suffix.lower(), stem(name).lower()
+    if suffix in _AUDIO or suffix in _VIDEO:
+        return "recording"
+    if suffix in _NOTES or start in ("readme", "notes", "license") or (start, suffix) == ("info", ".txt"):
+        return "note"
+    if start in LOGS:
+        return start
+    if start == "transcript" or suffix in _TRANSCRIPTS:
+        return "transcript"
+    return "table" if suffix in TABLE_SUFFIXES else None
+
+
+def is_table(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in TABLE_SUFFIXES
+
+
+def quality(name: str) -> int:
+    """Lowest for the copy of a sound that is best kept."""
+    suffix = PurePosixPath(name).suffix.lower()
+    return 0 if suffix in _LOSSLESS else 1 if suffix in _AUDIO else 2
+
+
+def owner(name: str, session_id: str) -> Owner:
+    """
+    >>> [owner(name, "pair01").speaker for name in ("audioBlue21234567890.m4a", "1-orange_0.flac", "pair01.wav")]
+    ['Blue', 'orange', None]
+    """
+    start = stem(name)
+    if start.lower() == "game":
+        return Owner(None, "named as the game's", game=True)
+    if _FOR_ALL.fullmatch(start) or start.casefold() == session_id.casefold():
+        return Owner(None, "not named after a speaker")
+    if found := _ZOOM.fullmatch(start):
+        return Owner(found[1] or found[2], "Zoom's name for a participant's file")
+    if found := _CRAIG.fullmatch(start):
+        return Owner(found[1], "Craig's name for a user's file")
+    return Owner(start, "named after the speaker")
