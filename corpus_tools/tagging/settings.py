@@ -1,11 +1,25 @@
 """The settings of this package. Importing them loads no heavy library."""
 
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
 from corpus_tools.config import Config
+from corpus_tools.llm.settings import LlmSettings
+
+__all__ = ["LlmSettings", "TagSettings"]
 
 
 class TagSettings(Config):
     """The ``[tag]`` table of a pipeline file."""
 
+    schemes: tuple[str, ...] = Field(("acts", "clarification"), description="Codebooks, by name or file.")
+    tagger: Literal["builtin", "llm"] = Field("builtin", description="Who labels.")
+    window: int = Field(10, ge=1, le=100, description="Utterances that an LLM labels in one request.")
+    surrounding: int = Field(4, ge=0, description="Utterances that an LLM is shown on each side of them.")
+    game_context: bool = Field(True, description="Whether an LLM is shown the context table.")
 
-class LlmSettings(Config):
-    """The ``[llm]`` table of a pipeline file."""
+    @field_validator("schemes", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value

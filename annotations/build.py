@@ -1,0 +1,95 @@
+"""Learn the built-in taggers again, into annotations/builtin/.
+
+    python annotations/build.py MSDC_TRAIN
+
+MSDC_TRAIN is TRAIN_307_bert_reformat.json (plain or gzipped) of the Minecraft Structured Dialogue Corpus.
+"""
+
+import argparse
+import gzip
+import json
+import re
+import tomllib
+from pathlib import Path
+
+from corpus_tools.tagging.codebook import load_codebook
+from corpus_tools.tagging.learn import Dialogue, learn
+from corpus_tools.tagging.model import LinearModel, save_model
+from corpus_tools.text import words
+
+HERE = Path(__file__).resolve().parent
+
+_NOT_TALK = re.compile(r"(place|pick) \w+ -?\d+ -?\d+ -?\d+|Mission has started")
+_OPEN = re.compile(
+    r"^(sorry |wait |um )?(what|huh|pardon)$|(n't|not|dont) (quite |sure i )?(understand|follow)|confused"
+)
+_SPECIFIC = re.compile(r"\b(what|what's|which|where|how|who)\b|^(colou?rs?|direction)$")
+
+
+def word_classes() -> dict[str, str]:
+    lists = tomllib.loads((HERE / "word_classes.toml").read_text(encoding="utf-8"))
+    return {word: name for name, members in lists.items() for word in members.split()}
+
+
+def own_examples(weight: float = 1.0) -> list[Dialogue]:
+    """The dialogues in examples/. A blank line ends a dialogue, and a line reads ``A: text | codes``."""
+    key = tomllib.loads((HERE / "examples" / "codes.toml").read_text(encoding="utf-8"))
+    meaning = {code: (layer, label) for layer, codes in key["codes"].items() for code, label in codes.items()}
+
+    def decode(codes: str, line: str) -> dict[str, list[str]]:
+        labels: dict[str, list[str]] = {}
+        for code in " ".join(key["short"].get(code, code) for code in codes.split()).split():
+            layer, label = meaning[code]
+            labels.setdefault(layer, []).append(label)
+        labels = {layer: [label] for layer, label in key["defaults"].items()} | labels
+        if missing := key["codes"].keys() - labels.keys():
+            raise ValueError(f"No code for {', '.join(missing)} in: {line}")
+        return labels
+
+    dialogues = []
+    for path in sorted((HERE / "examples").glob("*.txt")):
+        for number, block in enumerate(path.read_text(encoding="utf-8").split("\n\n")):
+            lines = [line for line in block.splitlines() if not line.startswith("#")]
+            if lines:
+                talk, codes = zip(*(line.rsplit(" | ", 1) for line in lines), strict=True)
+                speakers, texts = zip(*(said.split(": ", 1) for said in talk), strict=True)
+                labels = list(map(decode, codes, lines))
+                dialogues.append(Dialogue(f"{path.stem} {number}", speakers, texts, labels, weight))
+    return dialogues
+
+
+def minecraft(path: Path) -> list[Dialogue]:
+    """The corpus's chat, without its actions. It does not say which kind a request is, so its words decide that."""
+    data = path.read_bytes()
+    dialogues = []
+    for game in json.loads(gzip.decompress(data) if path.suffix == ".gz" else data):
+        units = {i: unit for i, unit in enumerate(game["edus"]) if not _NOT_TALK.match(unit["text"])}
+        units = {i: unit for i, unit in units.items() if unit["text"].strip()}
+        kinds = {r["y"]: "action_check" for r in game["relations"] if r["type"] == "Confirmation_question"}
+        for relation in game["relations"]:
+            if relation["type"] == "Clarification_question":
+                kinds[relation["y"]] = _kind(" ".join(words(game["edus"][relation["y"]]["text"])))
+        speakers, texts = ([unit[field] for unit in units.values()] for field in ("speaker", "text"))
+        dialogues.append(Dialogue(game["id"], speakers, texts, [{"request": [kinds.get(i, "none")]} for i in units]))
+    return dialogues
+
+
+def _kind(request: str) -> str:
+    return "open" if _OPEN.search(request) else "specific" if _SPECIFIC.search(request) else "candidate"
+
+
+def acts_model() -> LinearModel:
+    return learn(own_examples(), load_codebook("acts"), "en", word_classes(), c=3.0)
+
+
+def clarification_model(msdc_train: Path) -> LinearModel:
+    dialogues = own_examples(weight=3.0) + minecraft(msdc_train)
+    return learn(dialogues, load_codebook("clarification"), "en", word_classes())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("msdc_train", type=Path)
+    arguments = parser.parse_args()
+    save_model(acts_model(), HERE / "builtin" / "acts.npz")
+    save_model(clarification_model(arguments.msdc_train), HERE / "builtin" / "clarification.npz")

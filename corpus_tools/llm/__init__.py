@@ -1,0 +1,1 @@
+"""Talking to a model server that the user named."""

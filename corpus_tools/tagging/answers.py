@@ -1,0 +1,59 @@
+"""What every tagger gives back, and how that becomes rows of the ``labels`` table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+import pandas as pd
+
+from corpus_tools.errors import Problem
+from corpus_tools.tagging.codebook import Codebook
+
+Choice = Mapping[str, float | None]
+"""The labels that one utterance got in one layer, each with its confidence. Empty when none applies."""
+
+Answer = Choice | Literal["failed", "declined"]
+
+
+@dataclass(frozen=True)
+class Talk:
+    """One session's utterances that have text, in order, and its ``context`` rows, of which there may be none."""
+
+    utterances: pd.DataFrame
+    language: str
+    context: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """For each layer, an answer to each utterance in order. ``notes`` are warnings."""
+
+    answers: Mapping[str, Sequence[Answer]]
+    notes: Sequence[str] = ()
+    errors: Sequence[Problem] = ()
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+class Tagger(Protocol):
+    """Applies one codebook. Making one is cheap: nothing is loaded or contacted before ``tag``."""
+
+    codebook: Codebook
+    annotator: str
+    reads_context: bool
+    settings: dict[str, Any]
+    """All that its labels depend on, besides the talk and the codebook."""
+
+    def tag(self, talk: Talk, advance: Callable[[float], None]) -> Tagged: ...
+
+
+def label_rows(talk: Talk, tagged: Tagged, scheme: str, annotator: str) -> pd.DataFrame:
+    """A row for each label, and one with a null label where none applies or no answer was given."""
+    rows: list[tuple[str, str, str | None, float | None, str]] = []
+    for utterance_id, *answers in zip(talk.utterances["utterance_id"], *tagged.answers.values(), strict=True):
+        for layer, answer in zip(tagged.answers, answers, strict=True):
+            if isinstance(answer, str) or not answer:
+                rows.append((utterance_id, layer, None, None, answer if isinstance(answer, str) else "ok"))
+            else:
+                rows += [(utterance_id, layer, label, confidence, "ok") for label, confidence in answer.items()]
+    frame = pd.DataFrame(rows, columns=["utterance_id", "layer", "label", "confidence", "status"])
+    return frame.assign(scheme=scheme, annotator=annotator)

@@ -1,0 +1,171 @@
+"""What a linear tagger sees of an utterance: its words, their classes, its marks, and the talk on either side."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from corpus_tools.text import spoken, words
+
+VERSION = 1
+"""Raised when features change, as a model learnt on the old ones would give wrong labels on the new."""
+
+Features = dict[str, float]
+WordClasses = Mapping[str, str]
+"""The class of each common word. A language that has no such list gets by on the words alone."""
+
+_OPENERS = {"filler", "ponder", "yes", "okay", "right", "oh", "link", "so"}
+_LENGTHS = (0, 1, 2, 3, 5, 8, 13)
+_SHARES = (0.25, 0.4, 0.6, 0.75)
+_PLAIN = re.compile(r"\bwe'(re|ll)\b", re.IGNORECASE)  # Without its apostrophe, "we're" would be "were".
+_END = re.compile(r"(--|-|—|–|\.\.\.|…|[.?!,])[\"'”]?$")
+_MARKS = {
+    "question": re.compile(r"\?"),
+    "exclamation": re.compile(r"!"),
+    "restart": re.compile(r"(--|—|–|\w- ).*\w"),
+    "pause": re.compile(r"(\.\.\.|…).*\w"),
+    "quote": re.compile(r'["“]'),
+    "tag": re.compile(r", *\w+('t)?( \w+)? *\?$"),
+}
+_NOT_WORDS = {
+    "unintelligible": re.compile(r"\( *\)|\[(unintelligible|inaudible)", re.IGNORECASE),
+    "laughter": re.compile(r"(\(\(|\[)(laugh|chuckl|giggl)", re.IGNORECASE),
+    "noise": re.compile(r"\(\(|\[(noise|cough)", re.IGNORECASE),
+}
+
+
+@dataclass(frozen=True)
+class _Line:
+    speaker: str
+    words: list[str]
+    classes: list[str]
+    opening: int
+    """How many words, such as "okay so um", come before the utterance proper."""
+    end: str
+    marks: list[str]
+
+    @property
+    def head(self) -> str:
+        return " ".join(self.classes[self.opening : self.opening + 2])
+
+
+def punctuates(speakers: Sequence[str], texts: Sequence[str]) -> list[bool]:
+    """For each utterance, whether its speaker's talk is punctuated, so that a missing question mark says something.
+
+    >>> punctuates(["A", "B", "A"], ["left?", "which one", "this one"])
+    [True, False, True]
+    """
+    lines = Counter(speakers)
+    marked = Counter(who for who, text in zip(speakers, texts, strict=True) if text.rstrip().endswith((".", "?", "!")))
+    return [marked[who] >= 0.1 * lines[who] for who in speakers]
+
+
+def dialogue_features(
+    speakers: Sequence[str], texts: Sequence[str], classes: WordClasses, punctuation: Sequence[bool]
+) -> list[Features]:
+    """The features of each utterance of one dialogue. ``punctuation`` says whose marks are read."""
+    lines = [_read(*line, classes) for line in zip(speakers, texts, punctuation, strict=True)]
+    said: Counter[str] = Counter()
+    for line in lines:
+        said[line.speaker] += len(line.words)
+    share = {who: bisect_left(_SHARES, count * len(said) / 2 / max(said.total(), 1)) for who, count in said.items()}
+    return [
+        {
+            **_scaled(_wording(line), 2.0),
+            **_scaled(_grammar(line), 2.0),
+            **dict.fromkeys(_shape(line), 0.7),
+            **dict.fromkeys(line.marks, 1.0),
+            **dict.fromkeys(_setting(lines, index, share[line.speaker]), 0.4),
+        }
+        for index, line in enumerate(lines)
+    ]
+
+
+def _read(speaker: str, text: str, punctuation: bool, classes: WordClasses) -> _Line:
+    speech = spoken(text)
+    apart = _PLAIN.sub(lambda found: "we are" if found[1].lower() == "re" else "we will", speech)
+    tokens = [word.replace("'", "") for word in words(apart)]
+    kinds = [classes.get(word) or _ending(word) for word in tokens]
+    opening = next((i for i, kind in enumerate(kinds) if kind not in _OPENERS), max(len(kinds) - 1, 0))
+    marks = [f"mark:{name}" for name, pattern in _NOT_WORDS.items() if pattern.search(text)]
+    end = ""
+    if punctuation:
+        marks += [f"mark:{name}" for name, pattern in _MARKS.items() if pattern.search(speech)]
+        if found := _END.search(speech):
+            end = {"-": "--", "—": "--", "–": "--", "…": "..."}.get(found[1], found[1])
+            marks.append(f"end:{end}")
+    return _Line(speaker, tokens, kinds, opening, end, marks)
+
+
+def _ending(word: str) -> str:
+    return next((f"-{ending}" for ending in ("ing", "ed", "ly") if len(word) > 4 and word.endswith(ending)), "_")
+
+
+def _scaled(names: list[str], weight: float) -> Features:
+    """Equal values whose length as a vector is ``weight``, so that a long utterance does not outvote a short one."""
+    return dict.fromkeys(names, weight / max(len(set(names)), 1) ** 0.5)
+
+
+def _wording(line: _Line) -> list[str]:
+    return [f"w:{word}" for word in line.words] + [f"w:{a} {b}" for a, b in pairwise(["^", *line.words, "$"])]
+
+
+def _grammar(line: _Line) -> list[str]:
+    padded = ["^", *line.classes, "$"]
+    triples = zip(padded, padded[1:], padded[2:], strict=False)
+    return [f"c:{a} {b}" for a, b in pairwise(padded)] + [f"c:{a} {b} {c}" for a, b, c in triples]
+
+
+def _shape(line: _Line) -> list[str]:
+    core, kinds = line.words[line.opening :], line.classes[line.opening :]
+    length, first, last = bisect_left(_LENGTHS, len(core)), "".join(kinds[:1]), "".join(kinds[-1:])
+    found = [
+        f"length:{length}",
+        f"first:{''.join(core[:1])}",
+        f"first two:{' '.join(core[:2])}",
+        f"head:{first}",
+        f"head two:{line.head}",
+        f"head, end:{first} {line.end}",
+        f"head, short:{first} {length < 3}",
+        f"last:{last}",
+        f"last, end:{last} {line.end}",
+        *(f"has:{kind}" for kind in line.classes),
+        *(f"opens:{kind}" for kind in line.classes[: line.opening]),
+    ]
+    if len(line.words) <= 3:
+        found.append(f"whole:{' '.join(line.words)}")
+    if len(set(pairwise(line.words))) < len(line.words) - 1 or any(a == b for a, b in pairwise(line.words)):
+        found.append("repeats itself")
+    return found
+
+
+def _setting(lines: list[_Line], index: int, share: int) -> list[str]:
+    line = lines[index]
+    first = "".join(line.classes[line.opening : line.opening + 1])
+    found = [f"share of talk:{share}", f"share of talk, head:{min(max(share, 1), 3)} {first}"]
+    for side, step in (("before", -1), ("after", 1)):
+        if not 0 <= index + step < len(lines):
+            found.append(f"{side}:nothing")
+            continue
+        other = lines[index + step]
+        who = f"{side} {'own' if other.speaker == line.speaker else 'partner'}"
+        found += [
+            who,
+            f"{who} opens:{''.join(other.classes[:1])}",
+            f"{who} head:{other.head}",
+            f"{who} end:{other.end}",
+            f"{who} length:{bisect_left(_LENGTHS, len(other.words)) // 2}",
+        ]
+        if side == "before":
+            found.append(f"{who} asks, head:{other.end == '?'} {first}")
+    earlier = [other for other in lines[max(index - 3, 0) : index] if other.speaker != line.speaker]
+    later = [other for other in lines[index + 1 : index + 3] if other.speaker != line.speaker]
+    if later:
+        found.append(f"reply opens:{''.join(later[0].classes[:1])}")
+    if core := set(line.words[line.opening :]):
+        for name, others in (("echoes", earlier), ("is echoed", later)):
+            shared = len(core & {word for other in others for word in other.words})
+            found.append(f"{name}:{round(3 * shared / len(core))} {len(core) > 1}")
+    return found

@@ -1,0 +1,60 @@
+"""The tagger that applies a linear model. The built-in taggers are models of this kind that ship."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.resources import bundled
+from corpus_tools.tagging.answers import Answer, Tagged, Talk
+from corpus_tools.tagging.codebook import Codebook
+from corpus_tools.tagging.model import LinearModel, load_model
+
+_USE_LLM = "Use the LLM tagger: --tagger llm."
+
+
+class LinearTagger:
+    """It declines a language, and a layer, that its model did not learn."""
+
+    reads_context = False
+
+    def __init__(self, codebook: Codebook, model_file: Path, annotator: str) -> None:
+        self.codebook, self.annotator, self._file = codebook, annotator, model_file
+        self.settings: dict[str, Any] = {"model": hashlib.sha256(model_file.read_bytes()).hexdigest()}
+
+    @cached_property
+    def _model(self) -> LinearModel:
+        return load_model(self._file)
+
+    def tag(self, talk: Talk, advance: Callable[[float], None]) -> Tagged:
+        model, scheme = self._model, self.codebook.name
+        answers: dict[str, Sequence[Answer]] = {
+            layer.name: ["declined"] * len(talk.utterances) for layer in self.codebook.layers
+        }
+        if talk.language.lower().replace("_", "-").partition("-")[0] != model.language:
+            note = f"The {self.annotator} tagger knows '{model.language}' only, and declined '{talk.language}'."
+            return Tagged(answers, [f"{note} {_USE_LLM}"])
+        predicted = model.predict(talk.utterances["speaker"].tolist(), talk.utterances["text"].tolist())
+        learnt = {head.layer: (set(head.labels), head.multiple) for head in model.heads}
+        notes = []
+        for layer in self.codebook.layers:
+            if learnt.get(layer.name) == (set(layer.label_names), layer.multiple):
+                answers[layer.name] = predicted[layer.name]
+            else:
+                note = f"The {self.annotator} tagger did not learn the labels that {scheme}.{layer.name} has"
+                notes.append(f"{note}, and declined that layer. {_USE_LLM}")
+        if not notes and model.codebook != self.codebook.fingerprint:
+            note = f"The {self.annotator} tagger learnt another wording of the '{scheme}' codebook"
+            notes.append(f"{note}, and its labels follow that one. {_USE_LLM}")
+        return Tagged(answers, notes)
+
+
+def builtin_tagger(codebook: Codebook) -> LinearTagger:
+    shipped = {path.stem: path for path in sorted((bundled("annotations") / "builtin").glob("[!.]*.npz"))}
+    if codebook.name not in shipped:
+        raise CorpusToolsError(
+            f"There is no built-in tagger for '{codebook.name}', only for: {', '.join(shipped)}.", _USE_LLM
+        )
+    return LinearTagger(codebook, shipped[codebook.name], "builtin")

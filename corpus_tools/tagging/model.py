@@ -1,0 +1,103 @@
+"""A learnt linear model: applying it, and keeping it in a NumPy archive that holds numbers and JSON only."""
+
+import json
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from corpus_tools.errors import SetupError
+from corpus_tools.files import replacing
+from corpus_tools.tagging import features
+from corpus_tools.tagging.answers import Choice
+from corpus_tools.tagging.features import Features
+
+
+@dataclass(frozen=True)
+class Head:
+    """The columns of the weights that answer one layer."""
+
+    layer: str
+    labels: list[str]
+    multiple: bool
+    may_be_empty: bool
+    """Whether some training example had no label. If none did, the likeliest label is always given."""
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        if self.multiple:
+            return (1 + np.tanh(scores / 2)) / 2
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def choose(self, scores: np.ndarray) -> list[Choice]:
+        probabilities = self.probabilities(scores)
+        chosen = probabilities > 0.5
+        if not self.may_be_empty:
+            chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] = True
+        return [
+            {label: round(p, 3) for label, p, given in zip(self.labels, row, picks, strict=True) if given}
+            for row, picks in zip(probabilities.tolist(), chosen.tolist(), strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    """``weights[0]`` reads talk without punctuation and ``weights[1]`` talk with it.
+
+    Each has a row for each feature and a last row for the intercept, and a column for each label of each head.
+    """
+
+    language: str
+    codebook: str
+    """The fingerprint of the codebook that it learnt."""
+    heads: list[Head]
+    word_classes: dict[str, str]
+    vocabulary: dict[str, int]
+    weights: np.ndarray
+
+    def predict(self, speakers: Sequence[str], texts: Sequence[str]) -> dict[str, list[Choice]]:
+        """For each layer, the labels of each utterance of one dialogue."""
+        punctuated = features.punctuates(speakers, texts)
+        described = features.dialogue_features(speakers, texts, self.word_classes, punctuated)
+        scores = np.empty((len(texts), self.weights.shape[2]))
+        for index, (found, marked) in enumerate(zip(described, punctuated, strict=True)):
+            rows, values = encode(found, self.vocabulary)
+            scores[index] = np.array(values) @ self.weights[int(marked), rows] + self.weights[int(marked), -1]
+        edges = np.cumsum([len(head.labels) for head in self.heads])[:-1]
+        parts = np.split(scores, edges, axis=1)
+        return {head.layer: head.choose(part) for head, part in zip(self.heads, parts, strict=True)}
+
+
+def encode(found: Features, vocabulary: Mapping[str, int]) -> tuple[list[int], list[float]]:
+    """The places and values of the features that the vocabulary knows."""
+    known = [name for name in found if name in vocabulary]
+    return [vocabulary[name] for name in known], [found[name] for name in known]
+
+
+def save_model(model: LinearModel, path: Path) -> None:
+    about = {
+        "features": features.VERSION,
+        "language": model.language,
+        "codebook": model.codebook,
+        "heads": [asdict(head) for head in model.heads],
+        "word_classes": model.word_classes,
+        "vocabulary": list(model.vocabulary),
+    }
+    with replacing(path) as draft:
+        text = np.frombuffer(json.dumps(about).encode(), np.uint8)
+        np.savez_compressed(draft, about=text, weights=model.weights.astype(np.float16))
+
+
+def load_model(path: Path) -> LinearModel:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            about, weights = json.loads(archive["about"].tobytes()), archive["weights"].astype(np.float32)
+        if about["features"] != features.VERSION:
+            raise SetupError("Another version of corpus-tools learnt this model.", "Learn it again.", path)
+        vocabulary = {name: index for index, name in enumerate(about["vocabulary"])}
+        heads = [Head(**head) for head in about["heads"]]
+        return LinearModel(about["language"], about["codebook"], heads, about["word_classes"], vocabulary, weights)
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise SetupError(f"This is not a tagger's model ({error}).", "Install or learn it again.", path) from error
