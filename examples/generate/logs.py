@@ -33,7 +33,9 @@ def objects(play: Play) -> str:
 
 def poses(play: Play) -> str:
     """A row for each fixed thing, then a row a tick for everything that moves."""
-    rows = [(key, 0, *thing.centre, thing.yaw, None) for key, thing in play.things.items() if key not in play.paths]
+    rows: list[tuple[object, ...]] = [
+        (key, 0, *thing.centre, thing.yaw, None) for key, thing in play.things.items() if key not in play.paths
+    ]
     rows += [(entity, time, *astuple(_logged(play, entity, time))) for time in _ticks(play) for entity in play.paths]
     return _csv(["entity", "time", "x", "y", "z", "yaw", "pitch"], rows)
 

@@ -15,7 +15,7 @@ RATE = 24_000
 
 def speak(lines: list[tuple[str, str]], piper: str, voices: Path) -> list[np.ndarray]:
     """A clip for each speaker and text, without the silence around it. With Piper's noise off, runs agree."""
-    clips = {}
+    clips: dict[tuple[str, str], np.ndarray] = {}
     for speaker, voice in VOICES.items():
         texts = [text for who, text in lines if who == speaker]
         with tempfile.TemporaryDirectory() as folder:

@@ -1,3 +1,5 @@
+import io
+import tomllib
 from pathlib import Path
 
 import av
@@ -5,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from examples.generate import screens, study
+from corpus_tools.formats.logs import read_log
+from corpus_tools.formats.settings import TableMapping
+from examples.generate import logs, screens, study
 from examples.generate.world import Pose, can_see
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -73,3 +77,12 @@ def test_a_video_shows_the_logged_poses(player):
         frame = next(container.decode(video=0))
     drawn = np.asarray(screens.screen(play, player, frame.time), float)
     assert np.abs(frame.to_ndarray(format="rgb24") - drawn).mean() < 5
+
+
+def test_the_flag_log_is_read_as_the_intervals_that_it_stands_for():
+    folder = STUDY / study.FLAGGED
+    mapping = TableMapping(**tomllib.loads((folder / "session.toml").read_text(encoding="utf-8"))["visibility"])
+    read, warnings = read_log("visibility", folder / "visibility.csv", mapping)
+    expected = pd.read_csv(io.StringIO(logs.visibility(study.plays()[study.FLAGGED], "split")))
+    assert warnings == []
+    assert sorted(read[list(expected)].to_numpy().tolist()) == sorted(expected.to_numpy().tolist())
