@@ -1,7 +1,9 @@
-"""Public recordings laid out as study folders."""
+"""Study folders for tests."""
 
 import json
 import shutil
+
+from tests.recordings import write_audio, write_video
 
 
 def harper_valley_study(data, folder, calls=None):
@@ -17,3 +19,22 @@ def harper_valley_study(data, folder, calls=None):
             lines.append(f'"{speaker}.flac" = {(first["offset_ms"] - first["start_ms"]) / 1000}')
         (folder / call / "session.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return folder
+
+
+def write_study(folder, files):
+    """From each path to its text, its audio samples (mono, or a list of channels), or a function that writes it."""
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            path.write_text(content, encoding="utf-8")
+        elif callable(content):
+            content(path)
+        else:
+            write_audio(path, content)
+    return folder
+
+
+def streams(*sounds):
+    """For ``write_study``: a video with these audio streams, numbered from 1."""
+    return lambda path: write_video(path, *sounds)

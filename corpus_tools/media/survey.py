@@ -171,4 +171,5 @@ def _match(first: np.ndarray, second: np.ndarray, lag: int) -> bool:
     timbre = np.abs((slope_a - level_a) - (slope_b - level_b))[both]
     # Two steady noises have the same level too, so the less a sound varies the closer its copy must be.
     tolerance = min(1.0, 0.02 + 0.2 * above_a.std())
-    return bool(np.median(gap) < tolerance and (gap > 6).mean() < 0.01 and np.median(timbre) < 1)
+    close = np.median(gap) < tolerance and (gap > 3).mean() < 0.05 and (gap > 6).mean() < 0.01
+    return bool(close and np.median(timbre) < 1)
