@@ -12,7 +12,9 @@ _TRUE = ["1", "1.0", "1,0", "true", "t", "yes", "y", "x", "on", "wahr", "vrai", 
 _FALSE = ["0", "0.0", "0,0", "false", "f", "no", "n", "off", "falsch", "faux", "falso"]
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_DECIMAL_COMMA = r"-?(?:0,\d+|\d+,\d\d?|\d{4,},\d+)"
 _GROUPED = {".": r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?", ",": r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"}
+_SPACER = "[ '’\u00a0\u202f]"
 _CLOCK = r"-?\d+(?::[0-5]?\d){1,2}(?:[.,]\d+)?"
 _DATE = r"\d{4}-\d\d-\d\d[T ]\d\d?:\d\d.*"
 
@@ -25,11 +27,13 @@ def present(cells: pd.Series) -> pd.Series:
 
 def numbers(table: Table, cells: pd.Series, decimal: str | None = None, whole: bool = False) -> pd.Series:
     """Floats, with NaN for an empty cell. ``whole`` says that fractions are unlikely, as in milliseconds."""
-    plain = None if decimal == "," else _plain(cells)
+    plain = None if decimal == "," or (whole and table.delimiter == ";") else _plain(cells)
     if plain is not None:
         return plain
     given = present(cells)
-    text = given.str.replace("−", "-").str.replace("(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
+    text = given.str.replace("−", "-", regex=False)
+    spaced = text.str.fullmatch(rf"[+-]?\d{{1,3}}(?:{_SPACER}\d{{3}})+(?:[.,]\d*)?")
+    text[spaced] = text[spaced].str.replace(_SPACER, "", regex=True)
     mark = decimal or _decimal_mark(table, text, whole)
     if mark:
         grouped = text.str.fullmatch(_GROUPED[mark])
@@ -53,17 +57,20 @@ def _floats(text: pd.Series) -> pd.Series:
 
 
 def _decimal_mark(table: Table, text: pd.Series, whole: bool) -> str | None:
-    """The mark that the column shows to be decimal. Numbers that it leaves in doubt are reported."""
-    if not text.str.contains(",", regex=False).any():
-        return "."
+    """The mark that the column, or else the table, shows to be decimal. A number left in doubt is reported."""
     doubtful = text.str.fullmatch(_EITHER_WAY)
-    clear = text[~doubtful]
+    commas, points = (text.str.contains(mark, regex=False) for mark in ",.")
+    if not commas.any() and not (whole and table.delimiter == ";" and not (points & ~doubtful).any()):
+        return "."
     for mark, pattern in _GROUPED.items():
-        if clear.str.fullmatch(pattern).any():
+        if text[~doubtful].str.fullmatch(pattern).any():
             return mark
-    points = text.str.contains(".", regex=False)
-    if not points.any() and (clear.str.contains(",", regex=False).any() or (table.delimiter == ";" and not whole)):
-        return ","
+    if not points.any():
+        if (commas & ~doubtful).any():
+            return ","
+        elsewhere = (column.str.fullmatch(_DECIMAL_COMMA).any() for _, column in table.cells.items())
+        if not whole and (table.delimiter == ";" or any(elsewhere)):
+            return ","
     table.report(
         text[doubtful].head(1),
         f"<value> in '{text.name}' could be a fraction or a number in the thousands.",
@@ -100,6 +107,11 @@ def flags(table: Table, cells: pd.Series) -> pd.Series:
     unread = cells[~true & ~text.isin([*_FALSE, *_MISSING])]
     table.report(unread, f"<value> in '{cells.name}' is neither true nor false.", "Write 1 or 0.")
     return true
+
+
+def are_flags(cells: pd.Series) -> bool:
+    given = present(cells).str.lower()
+    return len(given) > 0 and bool(given.isin([*_TRUE, *_FALSE]).all())
 
 
 def own_values(table: Table, cells: pd.Series, decimal: str | None = None) -> pd.Series:

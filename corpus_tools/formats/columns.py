@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from datetime import datetime
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -32,6 +32,7 @@ _UNITS = {
 }
 _UNIT_ALONE = ("seconds", "sec", "ms", "milliseconds", "tick", "ticks", "frame")
 _PER_SECOND = {"s": 1.0, "date": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60}
+_NAME_IT = "Say which it is with the setting columns.{}, in session.toml or with import's --set."
 _EPOCH = 1e8
 """Seconds. No session is three years long, so such a time was counted from 1970."""
 
@@ -78,7 +79,7 @@ class Columns:
         if self.table.cells.columns.empty:
             raise CorpusToolsError("The file is empty.", "Give it a header and rows, or remove it.", self._path)
         missing = [
-            Problem(f"There is no '{name}' column.", f"{self._has()} Name one in 'columns.{name}'.", self._path)
+            Problem(f"There is no '{name}' column.", f"{self._has()} {_NAME_IT.format(name)}", self._path)
             for name in names
             if name not in self
         ]
@@ -97,7 +98,7 @@ class Columns:
                 self._path,
             )
         others = self.names("session", required=True).ne(session_id).fillna(True)
-        self.table.cells.drop(index=sessions.index[others], inplace=True)
+        self.table = replace(self.table, cells=self.table.cells[~others])
 
     def text(self, name: str) -> pd.Series:
         if name in self.found:
@@ -174,9 +175,7 @@ class Columns:
         if alike:
             self.found[name] = alike[0]
         if len(alike) > 1:
-            self.table.warn(
-                f"'{alike[0]}' was read as {name}, though '{alike[1]}' could be.", f"Name one in 'columns.{name}'."
-            )
+            self.table.warn(f"'{alike[0]}' was read as {name}, though '{alike[1]}' could be.", _NAME_IT.format(name))
 
     def _report_empty(self, text: pd.Series) -> None:
         self.table.report(text, f"'{text.name}' has no value.", "Fill it in, or remove the row.")
@@ -187,26 +186,31 @@ class Columns:
         self._report_empty(text.drop(cells.present(text).index))
 
     def _seconds(self, name: str) -> pd.Series:
-        return self._read_times(self.text(name), name) if name in self else self.numbers(name)
-
-    def _read_times(self, text: pd.Series, name: str) -> pd.Series:
-        unit = self._unit(name)
+        if name not in self:
+            return pd.Series(float("nan"), self.table.cells.index)
+        text, unit = self.text(name), self._unit(name)
         spelt = text.str.contains(":", regex=False).fillna(False)
+        if unit == "date" and name != "duration":
+            spelt[cells.present(text).index] = True
         seconds = cells.numbers(self.table, text[~spelt], self.mapping.decimal, whole=unit not in ("s", "min"))
-        per_second = self.mapping.tick_rate if unit == "ticks" else _PER_SECOND[unit]
-        if per_second is None:
-            raise CorpusToolsError(
-                f"'{text.name}' counts ticks or frames.", "Set 'tick_rate' to their number in a second.", self._path
-            )
+        seconds /= self._per_second(name)
         if not spelt.any():
-            return seconds / per_second
-        seconds = pd.concat([seconds / per_second, cells.clock_times(text[spelt]), cells.dates(text[spelt])])
+            return seconds
+        seconds = pd.concat([seconds, cells.clock_times(text[spelt]), cells.dates(text[spelt])])
         self.table.report(
             text[~text.index.isin(seconds.index)],
             f"<value> in '{text.name}' is not a time.",
             "Write seconds, mm:ss.f, hh:mm:ss.f, or a date with its year first, as 2024-05-31 14:00:05.",
         )
         return seconds.reindex(text.index)
+
+    def _per_second(self, name: str) -> float:
+        unit = self._unit(name)
+        per_second = self.mapping.tick_rate if unit == "ticks" else _PER_SECOND[unit]
+        if per_second is None:
+            message = f"'{self.text(name).name}' counts ticks or frames."
+            raise self.table.error(message, "Set 'tick_rate' to their number in a second.")
+        return per_second
 
     def _unit(self, name: str) -> str:
         """A header speaks for its own column, and an end with no unit has that of its start."""
@@ -220,15 +224,15 @@ class Columns:
             return 0.0
         if origin == "first":
             return begins.min() if by is None else begins.groupby(by).transform("min")
-        text = pd.Series([origin.isoformat() if isinstance(origin, datetime) else str(origin)], dtype=TEXT)
+        text = pd.Series([str(origin)], dtype=TEXT)
         spelt = [*cells.clock_times(text), *cells.dates(text)]
         if spelt:
             return spelt[0]
-        if not re.fullmatch(r"-?[\d.]+(e\+?\d+)?", text[0]):
+        if not re.fullmatch(r"-?\d+(\.\d*)?(e[+-]?\d+)?", text[0]):
             raise CorpusToolsError(
                 f"The origin '{origin}' is not a time.", 'Give a number, a date and time, or "first".', self._path
             )
-        return float(self._read_times(text.rename("origin"), name).iloc[0])
+        return float(text[0]) / self._per_second(name)
 
 
 def headers_of(path: Path, names: Iterable[str]) -> set[str]:

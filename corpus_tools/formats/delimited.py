@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from corpus_tools.errors import CorpusToolsError
@@ -48,9 +49,14 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _regular(body: str, delimiter: str, width: int, first: int) -> tuple[list, np.ndarray] | None:
-    """The quick way, for a file with no quotes and no ragged rows, as programs write their logs."""
-    if '"' in body or not width:
+    """The quick way, for a file as programs write their logs: rows of one length, each on one line."""
+    if not width:
         return None
+    if '"' in body:  # Arrow passes over a stray quote in silence, so the quotes are checked first.
+        cell = f'(?:"(?:[^"]|"")*"|[^"{delimiter}]*)'
+        lines = pa.array(body.split("\n"))
+        if not pc.all(pc.match_substring_regex(lines, f"^{cell}(?:[{delimiter}]{cell})*$")).as_py():
+            return None
     names = [str(at) for at in range(width)]
     try:
         rows = pyarrow.csv.read_csv(

@@ -40,6 +40,9 @@ def utterance_rows(file: Columns, sessions: pd.Series, skip: Sequence[str] = ())
         table.warn("Most utterances last for minutes.", "If the times are in milliseconds, set 'time_unit' to ms.")
     text = file.text("text")
     table.report(text[text.isna()], "The row ends before its text.", "Check whether the file was cut off.")
+    blank = text.index[text.eq("").fillna(False)]
+    if len(blank):
+        table.warn(f"Rows with no text, which count as speech that was not transcribed: {len(blank):,}.", line=blank[0])
     speaker = file.speakers("speaker", required=True)
     spellings = pd.Series(speaker.dropna().unique())
     alike = sorted(spellings[spellings.str.lower().duplicated(keep=False)])

@@ -38,6 +38,7 @@ def read(path: Path, mapping: TableMapping, session_id: str | None = None) -> li
         "participants": pd.DataFrame(
             {"speaker": mapping.speakers.get(code, code), "role": role, "player": role == "child"}
             for code, role in _ROLES.items()
+            if code != "I" or code in set(file.names("speaker"))
         ),
         **transcript_tables(name, rows.assign(text=rows["text"].mask(omitted, "")), None),
     }

@@ -28,7 +28,7 @@ def settle_labels(sessions: Sequence[ImportedSession], corpus: Path) -> tuple[li
     for scheme, rows in labels.groupby("scheme", sort=False):
         known = load_codebook(scheme, corpus) if scheme in codebook_files(corpus) else None
         if known is None or _was_made(known):
-            rows["layer"] = _respelt(rows["layer"], [layer.name for layer in known.layers] if known else [])
+            rows = rows.assign(layer=_respelt(rows["layer"], [layer.name for layer in known.layers] if known else []))
             codebooks.append(codebook_from_labels(scheme, pd.concat([_as_labels(known), rows]) if known else rows))
         else:
             rows = _spelt_as(known, rows)

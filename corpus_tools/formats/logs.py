@@ -1,5 +1,6 @@
 """Game logs: the events, poses, objects, visibility and segments of one session."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -53,6 +54,7 @@ WANTED: dict[str, Wanted] = {
         "outcome": "success correct result score",
     },
 }
+_SEES = re.compile(r"(?:(?P<viewer>.+)[ _.])?sees[ _.](?P<target>.+)", re.IGNORECASE)
 _OUTCOMES = {"true": "1", "yes": "1", "success": "1", "correct": "1"} | dict.fromkeys(
     ["false", "no", "failure", "fail", "incorrect", "wrong"], "0"
 )
@@ -113,6 +115,8 @@ def _objects(log: Columns) -> pd.DataFrame:
 
 
 def _visibility(log: Columns) -> pd.DataFrame:
+    if not log.mapping.flags and "target" not in log and "visible" not in log and not _has_ends(log):
+        _find_flags(log)
     flagged = bool(log.mapping.flags)
     log.require("start", *([] if flagged else ["viewer", "target"]))
     rows = pd.DataFrame({name: log.speakers(name, required=not flagged) for name in ("viewer", "target")})
@@ -121,6 +125,18 @@ def _visibility(log: Columns) -> pd.DataFrame:
         return _from_ticks(log, rows, "target", "viewer")
     rows = rows.assign(**_closed_span(log), **_others(log, "visibility"))
     return rows[cells.flags(log.table, log.text("visible"))] if "visible" in log else rows
+
+
+def _find_flags(log: Columns) -> None:
+    """With no target column, each column of true and false is a target, or is named like ``blue_sees_cube``."""
+    flags: dict[str, dict[str, str]] = {}
+    for header, column in log.table.cells.items():
+        named = _SEES.fullmatch(header)
+        if header not in log.found.values() and cells.are_flags(column):
+            flags[header] = {name: part for name, part in named.groupdict().items() if part} if named else {}
+    if flags:
+        log.mapping = log.mapping.model_copy(update={"flags": flags})
+        log.table.warn(f"These columns were read as flags: {', '.join(flags)}.", "List them in the setting 'flags'.")
 
 
 def _segments(log: Columns) -> pd.DataFrame:
@@ -168,6 +184,7 @@ def _from_ticks(log: Columns, keys: pd.DataFrame, named: str, who: str) -> pd.Da
         if who == "viewer" and who not in values:
             log.require(who)
             log.names(who, required=True)
+        values |= {name: mapping.speakers.get(values[name], values[name]) for name in {who, "target"} & set(values)}
         series.append((keys.assign(**values), cells.flags(table, table.cells[log.header(column)])))
     if not series:
         series.append((keys, cells.flags(table, log.text("visible")) if flagged else pd.Series(True, keys.index)))
@@ -185,7 +202,7 @@ def _from_ticks(log: Columns, keys: pd.DataFrame, named: str, who: str) -> pd.Da
         )
     elif not flagged:
         table.warn(f"With no end or flag column, each row was read as one tick, joined to any within {max_gap:.3g} s.")
-    unused = list(log.others(()))
+    unused = list(log.others((), skip=list(mapping.flags)))
     if unused:
         table.warn(f"Intervals were made from the ticks, without the columns {', '.join(unused)}.")
     return pd.concat([intervals(rows, times, true, max_gap) for rows, true in series], ignore_index=True)

@@ -1,6 +1,6 @@
 """What the user can say about how one table is to be read."""
 
-from datetime import datetime
+from datetime import datetime, time
 from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
@@ -27,7 +27,7 @@ class TableMapping(Config):
     """By default what the header says, or else ticks if there is a ``tick_rate``, or else seconds."""
     tick_rate: PositiveFloat | None = None
     """Ticks or frames in a second."""
-    origin: float | datetime | str | None = None
+    origin: float | datetime | time | str | None = None
     """The file's time, in its own unit, that counts as 0; or ``first`` for its earliest time."""
     offset: float = 0.0
     decimal: Literal[".", ","] | None = None
