@@ -83,7 +83,7 @@ def acts_model() -> LinearModel:
 
 
 def clarification_model(msdc_train: Path) -> LinearModel:
-    dialogues = own_examples(weight=3.0) + minecraft(msdc_train)
+    dialogues = own_examples(weight=5.0) + minecraft(msdc_train)
     return learn(dialogues, load_codebook("clarification"), "en", word_classes())
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Message = Mapping[str, Any]
 
+_OPENAI = "api.openai.com"
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _EXAMPLE = "--set llm.base_url=http://localhost:11434/v1 --set llm.model=NAME"
 
@@ -41,7 +42,7 @@ class LlmClient:
         self.base_url, self.model = settings.base_url.rstrip("/"), settings.model
         self._host, self._settings, self._cache = _host(self.base_url), settings, cache
         # OPENAI_API_KEY belongs to one company, and goes to no other server unless the user says so.
-        self._key_name = settings.api_key_env or ("OPENAI_API_KEY" if self._host == "api.openai.com" else None)
+        self._key_name = settings.api_key_env or ("OPENAI_API_KEY" if self._host == _OPENAI else None)
         if self._key_name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self._key_name):
             raise SetupError(
                 "llm.api_key_env is not the name of an environment variable.",
@@ -90,7 +91,11 @@ class LlmClient:
     def _openai(self) -> "openai.OpenAI":
         import openai
 
+        account = (
+            {} if self._host == _OPENAI else dict.fromkeys(["OpenAI-Organization", "OpenAI-Project"], openai.Omit())
+        )
         return openai.OpenAI(
+            default_headers=account,  # type: ignore[arg-type]
             base_url=self.base_url,
             api_key=self._key or "none",
             timeout=self._settings.timeout,
@@ -174,8 +179,16 @@ def _read(completion: dict[str, Any], messages: Sequence[Message]) -> Reply:
     fault = ""
     if choice.get("finish_reason") == "length":
         fault = "the reply was cut off at llm.max_tokens or the model's context length"
-    # Ollama cuts a long prompt without notice. No tokenizer fits six characters into its average token.
-    if read and 250 <= read < sum(len(m["content"]) for m in messages if isinstance(m["content"], str)) / 6:
+    if read and _was_cut(messages, read):
         fault = f"the server read only {read} tokens of the prompt, so its context length is too small"
     reasoning = message.get("reasoning_content") or message.get("reasoning") or ""
     return Reply(str(message.get("content") or ""), str(reasoning), fault, read, usage.get("completion_tokens"))
+
+
+def _was_cut(messages: Sequence[Message], tokens: int) -> bool:
+    """Ollama cuts a long prompt without notice, and then counts exactly its context length, often a power of two.
+
+    Any other count gives a cut away only if it is too low, as no tokenizer averages six characters to a token.
+    """
+    characters = sum(len(message["content"]) for message in messages if isinstance(message["content"], str))
+    return tokens >= 256 and characters > tokens * (3 if tokens.bit_count() == 1 else 6)

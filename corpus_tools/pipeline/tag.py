@@ -37,6 +37,8 @@ def tag(
         listed = [schemes] if isinstance(schemes, str | os.PathLike) else schemes
         chosen["tag.schemes"] = [os.fspath(scheme) for scheme in listed]
     if tagger is not None:
+        if tagger not in ("builtin", "llm"):
+            raise CorpusToolsError(f"There is no tagger called '{tagger}'.", "Give builtin or llm.", "--tagger")
         chosen["tag.tagger"] = tagger
     loaded, folder = load_pipeline(pipeline, chosen), CorpusFolder(Path(corpus).expanduser())
     folder.manifest()

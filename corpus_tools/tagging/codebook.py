@@ -39,7 +39,7 @@ class Layer(Config):
     name: _Text
     question: str = ""
     multiple: bool = False
-    labels: tuple[Label, ...] = Field(min_length=1)
+    labels: list[Label] = Field(min_length=1)
 
     @property
     def label_names(self) -> list[str]:
@@ -55,7 +55,7 @@ class _File(Config):
     name: _Text
     description: str = ""
     language: _Text | None = None
-    layers: tuple[Layer, ...] = Field(min_length=1)
+    layers: list[Layer] = Field(min_length=1)
 
     @field_validator("name")
     @classmethod
@@ -139,4 +139,4 @@ def codebook_from_labels(scheme: str, labels: pd.DataFrame) -> Codebook:
 
 def _codebook(data: dict[str, Any], text: str, source: str | Path) -> Codebook:
     file = validate(_File, data, source)
-    return Codebook(file.name, file.description, file.language, file.layers, text)
+    return Codebook(file.name, file.description, file.language, tuple(file.layers), text)

@@ -67,9 +67,13 @@ class LlmTagger:
             {"role": "system", "content": self._instructions},
             {"role": "user", "content": prompt.transcript(lines, asked, self._surrounding)},
         ]
-        # Only a last, failed try is left out of the cache, so a rerun pays for that one alone.
+
+        def keep(reply: Reply) -> bool:
+            """A rerun asks anew where a last try failed, or where the server was at fault and may be mended."""
+            return bool(valid(reply)) or (len(ids) > 1 and not reply.fault)
+
         schema = prompt.reply_schema(self.codebook, ids)
-        reply = self._client.ask(messages, schema, keep=lambda reply: len(ids) > 1 or bool(valid(reply)))
+        reply = self._client.ask(messages, schema, keep)
         answers = valid(reply)
         results: dict[int, Result] = {
             i: answers[short] for i, short in zip(asked, ids, strict=True) if short in answers
