@@ -110,7 +110,7 @@ class Columns:
         text = self.text(name)
         text = text.mask(text.eq("").fillna(False))
         if not all(map(str.isascii, text.dropna().unique())):
-            text = text.str.normalize("NFC")
+            text = text.str.normalize("NFC").str.replace("\u00a0", " ", regex=False)
         if required:
             self._report_empty(text[text.isna()])
         return text
@@ -120,6 +120,7 @@ class Columns:
         given = renamed = self.names(name, required)
         for theirs, ours in self.mapping.speakers.items():
             renamed = renamed.mask(given.eq(theirs).fillna(False), ours)
+        self.table.warn_of_twins(renamed, "names")
         return renamed
 
     def numbers(self, name: str, required: bool = False) -> pd.Series:

@@ -44,10 +44,6 @@ def utterance_rows(file: Columns, sessions: pd.Series, skip: Sequence[str] = ())
     if len(blank):
         table.warn(f"Rows with no text, which count as speech that was not transcribed: {len(blank):,}.", line=blank[0])
     speaker = file.speakers("speaker", required=True)
-    spellings = pd.Series(speaker.dropna().unique())
-    alike = sorted(spellings[spellings.str.lower().duplicated(keep=False)])
-    if alike:
-        table.warn(f"These count as different speakers: {', '.join(alike)}.", "If they are not, set 'speakers'.")
     own = file.others(schema.arrow_schema("utterances").names, skip)
     return pd.DataFrame({"speaker": speaker, "start": start, "end": end, "text": text, **own})
 
@@ -59,8 +55,9 @@ def label_rows(file: Columns, layers: Mapping[str, tuple[str, str]]) -> pd.DataF
     """
     pieces = []
     for header, (scheme, layer) in layers.items():
-        cells = file.table.cells[header].dropna().astype(object)
+        cells = file.table.cells[header].dropna().str.normalize("NFC").astype(object)
         labels = cells.map(lambda cell: list(dict.fromkeys(map(str.strip, cell.split(", "))))).explode()
+        file.table.warn_of_twins(labels, f"labels in {header}, unless a codebook respells them")
         pieces.append(pd.DataFrame({"scheme": scheme, "layer": layer, "label": labels[labels != ""]}))
     rows = pd.concat(pieces) if pieces else pd.DataFrame(columns=["scheme", "layer", "label"])
     return rows.assign(annotator="imported", status="ok").sort_index(kind="stable")

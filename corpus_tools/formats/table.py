@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -45,6 +46,15 @@ class Table:
     def warn(self, message: str, remedy: str = "", line: int | None = None) -> None:
         place = None if line is None else f"{self.counted_in} {line}"
         self.problems.append(Problem(message, remedy, self.path, place, "warning"))
+
+    def warn_of_twins(self, names: pd.Series, what: str) -> None:
+        """Point out names that differ only in case, which are usually one name mistyped."""
+        distinct = pd.Series(names.dropna().unique(), dtype=TEXT)
+        twins = sorted(distinct[distinct.str.lower().duplicated(keep=False)])
+        if twins:
+            self.warn(
+                f"These count as different {what}: {', '.join(twins[:20])}.", "If they are one, spell it one way."
+            )
 
     def error(self, message: str, remedy: str) -> CorpusToolsError:
         return CorpusToolsError(message, remedy, self.path)
@@ -93,7 +103,7 @@ def assemble(
     path: Path,
     header: Sequence[str | None],
     columns: Sequence[pa.Array | pa.ChunkedArray],
-    lines: Sequence[int],
+    lines: Sequence[int] | np.ndarray,
     counted_in: str = "line",
     delimiter: str | None = None,
 ) -> Table:

@@ -158,3 +158,9 @@ def test_intervals_cover_the_true_ticks_and_no_others(ticks):
     covered = [tick for row in rows.itertuples() for tick in range(row.start, row.end + 1)]
     assert covered == sorted(tick for tick, true in ticks.items() if true)
     assert not set(rows["end"] + 1) & set(rows["start"])
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(log):
+    content = "actor,action,time\nblue,jump,1\nBlue,jump,2\n"
+    assert "different names: Blue, blue" in log("events", content)[1]
+    assert log("events", content, speakers={"Blue": "blue"})[1] == ""
