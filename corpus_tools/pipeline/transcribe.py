@@ -1,0 +1,117 @@
+"""The transcribe stage: recognising each session's speech, or timing the words of its given transcript."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from corpus_tools.pipeline.steps import Advance, Made, Outcome, Progress, Step, run_steps, silent
+from corpus_tools.speech.models import identity
+from corpus_tools.speech.settings import SpeechSettings
+from corpus_tools.store.commit import Recipe
+from corpus_tools.store.session import StoredSession
+from corpus_tools.store.writer import Writer
+
+if TYPE_CHECKING:
+    from corpus_tools.speech.engine import Engine
+    from corpus_tools.speech.tracks import Source
+
+FileHashes = Mapping[str, Mapping[str, str]]
+"""For each session, the SHA-256 of each recording by its ``path`` in the ``media`` table."""
+
+_STAGE = "transcribe"
+_SOURCE_COLUMNS = ("speaker", "path", "stream", "channel", "use_from", "use_to", "offset", "drift")
+
+
+@dataclass(frozen=True)
+class _Sound:
+    """What recognition depends on in one session's tables, and nothing else of them."""
+
+    session_id: str
+    language: str
+    rows: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, session: StoredSession, kinds: Callable[[set[str]], set[str]]) -> "_Sound":
+        media = session.rows("media").to_pylist()
+        wanted = kinds({row["kind"] for row in media})
+        rows = [
+            {name: row[name] for name in _SOURCE_COLUMNS} | ({"speaker": None} if row["kind"] == "mix" else {})
+            for row in media
+            if row["kind"] in wanted
+        ]
+        rows.sort(key=lambda row: (row["speaker"] or "", row["offset"] + row["use_from"], row["path"]))
+        language = session.rows("sessions")["language"][0].as_py()
+        return cls(session.session_id, language.lower().replace("_", "-").partition("-")[0], rows)
+
+    @property
+    def seconds(self) -> float:
+        return sum(row["use_to"] - row["use_from"] for row in self.rows)
+
+    def recipe(self, hashes: FileHashes, tables: dict[str, str], **settings: Any) -> Recipe:
+        files = {row["path"]: hashes[self.session_id][row["path"]] for row in self.rows}
+        return Recipe(_STAGE, files, tables, {"language": self.language, "sources": self.rows, **settings})
+
+    def sources(self, writer: Writer) -> list["Source"]:
+        from corpus_tools.speech.tracks import Source
+
+        root = Path(writer.folder.manifest()["study_root"])
+        return [Source(**row | {"path": root / row["path"]}) for row in self.rows]
+
+
+def transcribe_stage(
+    writer: Writer,
+    session_ids: Iterable[str],
+    settings: SpeechSettings,
+    file_hashes: FileHashes,
+    progress: Progress = silent,
+) -> list[Outcome]:
+    """Recognise the speakers' tracks of each session, or its mix where it has no track.
+
+    The recipe leaves out the device, so a corpus made on a GPU is not recognised again when it is run on a laptop.
+    """
+    engine = _on_demand(settings)
+
+    def make(sound: _Sound, advance: Advance) -> Made:
+        loaded = engine()
+        from corpus_tools.speech.session import transcribe_session
+
+        sources = sound.sources(writer)
+        tables, notes = transcribe_session(loaded, sound.session_id, sources, sound.language, advance, _scratch(writer))
+        if tables["utterances"].empty:
+            return Made(tables, None, loaded.versions(), notes)
+        used = (loaded.recogniser, loaded.aligner(sound.language))
+        return Made(tables, loaded.recogniser.name, loaded.versions(*used), notes)
+
+    chosen = {
+        "model": identity(settings.model),
+        "aligner": identity(settings.aligner),
+        "vocabulary": list(settings.vocabulary),
+    }
+    sounds = [
+        _Sound.of(writer.folder.session(session_id), lambda kinds: {"track" if "track" in kinds else "mix"})
+        for session_id in session_ids
+    ]
+    steps = [
+        Step(sound.session_id, _STAGE, sound.recipe(file_hashes, {}, **chosen), partial(make, sound), sound.seconds)
+        for sound in sounds
+        if sound.rows
+    ]
+    return run_steps(writer, steps, progress)
+
+
+def _on_demand(settings: SpeechSettings) -> Callable[[], "Engine"]:
+    @cache
+    def engine() -> "Engine":
+        from corpus_tools.speech.engine import Engine
+
+        return Engine(settings)
+
+    return engine
+
+
+def _scratch(writer: Writer) -> Path:
+    """Decoded sound stays with the corpus: the system's temporary folder may be small, in memory, or shared."""
+    writer.folder.scratch.mkdir(parents=True, exist_ok=True)
+    return writer.folder.scratch

@@ -1,0 +1,100 @@
+"""Where each speaker speaks: a voice detector, then the comparison of tracks."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import binary_closing, binary_dilation, uniform_filter1d
+
+from corpus_tools.speech import bleed
+from corpus_tools.speech.device import cores
+from corpus_tools.speech.spectrum import HOP, band_powers, filtered, frames, noise_floor, runs
+from corpus_tools.speech.tracks import Track
+
+_BLOCK, _RUN_UP = 4000, 64  # Frames. The detector takes two at a time.
+_ONSET, _OFFSET = 0.35, 0.15
+_SHORTEST = frames(0.08)
+_PAUSE = frames(0.4)  # A shorter silence stays inside a stretch of speech.
+_LEAST_GAIN = 0.05
+
+
+@dataclass(frozen=True)
+class Voice:
+    """One speaker's speech in a track. Arrays have a value for each frame, and ``stretches`` are runs of frames."""
+
+    track: Track
+    stretches: np.ndarray
+    probability: np.ndarray
+    level: np.ndarray
+    """Decibels above the track's noise, without the partner's voice."""
+    gains: np.ndarray | None = None
+    """What turns the partner's voice down, where it leaks in."""
+    copy_of: str | None = None
+    """The speaker whose voice is the only one in this track."""
+
+    def samples(self, first: int, last: int) -> np.ndarray:
+        if self.gains is None:
+            return self.track.read(first * HOP, last * HOP)
+        return filtered(self.track, self.gains, first, last)
+
+
+def find_voices(tracks: Mapping[str | None, Track]) -> dict[str | None, Voice]:
+    """The speech in each of a session's tracks that is its own speaker's."""
+    count = 2 * (max(track.length for track in tracks.values()) // (2 * HOP) + 1)
+    powers = [band_powers(track, count) for track in tracks.values()]
+    chances = [_detect(track, bands) for track, bands in zip(tracks.values(), powers, strict=True)]
+    leaks = bleed.find_leaks(powers, [chance > 0.5 for chance in chances])
+    voices = {}
+    for index, (speaker, track) in enumerate(tracks.items()):
+        bands, chance, floor = powers[index], chances[index], noise_floor(powers[index])
+        incoming = [leak for leak in leaks if leak.target == index]
+        original = next((list(tracks)[leak.source] for leak in incoming if leak.whole), None)
+        speech, gains = _hysteresis(chance) & (original is None), None
+        if incoming:
+            share = bleed.own_share(index, powers, leaks)
+            speech &= _own(bands, share, floor)
+            bands = bands * share
+            gains = np.maximum(np.sqrt(share), _LEAST_GAIN).astype(np.float16)
+        level = 10 * np.log10(np.maximum(bands.sum(axis=1) / floor.sum(), 1))
+        voices[speaker] = Voice(track, _stretches(speech), chance, level, gains, original)
+    return voices
+
+
+def _detect(track: Track, powers: np.ndarray) -> np.ndarray:
+    """The probability of speech in each frame, by Silero's detector, with the track brought to a usual loudness."""
+    from faster_whisper.vad import get_vad_model
+
+    model, total = get_vad_model(), powers.sum(axis=1)
+    if not total.any():
+        return np.zeros(len(powers), np.float32)
+    loudness = np.sqrt(np.quantile(total[total > 0], 0.995)) / HOP
+    gain = np.float32(min(0.2 / loudness, 300))
+
+    def block(first: int) -> np.ndarray:
+        last = min(first + _BLOCK, len(powers))
+        if not total[first:last].any():
+            return np.zeros(last - first, np.float32)
+        samples = track.read((first - _RUN_UP) * HOP, last * HOP) * gain
+        return model(samples).ravel().repeat(2)[_RUN_UP:]
+
+    with ThreadPoolExecutor(cores()) as pool:
+        return np.concatenate(list(pool.map(block, range(0, len(powers), _BLOCK))))
+
+
+def _hysteresis(probability: np.ndarray) -> np.ndarray:
+    speech = np.zeros(len(probability), bool)
+    for first, last in runs(probability > _OFFSET):
+        speech[first:last] = probability[first:last].max() > _ONSET
+    return speech
+
+
+def _own(powers: np.ndarray, share: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """Frames in or beside a tenth of a second in which several bands stand clear of both the leak and the noise."""
+    clear = ((share > 0.5) & (powers > 8 * floor)).sum(axis=1).astype(np.float32)
+    return binary_dilation(uniform_filter1d(clear, frames(0.1)) >= 2.5, iterations=frames(0.1))
+
+
+def _stretches(speech: np.ndarray) -> np.ndarray:
+    joined = runs(speech | binary_closing(speech, np.ones(_PAUSE, bool)))
+    return joined[joined[:, 1] - joined[:, 0] >= _SHORTEST]

@@ -1,0 +1,63 @@
+"""A wav2vec2 model, which hears letters and so tells when each word was said."""
+
+import warnings
+from itertools import pairwise
+
+import numpy as np
+
+from corpus_tools.speech import models
+from corpus_tools.speech.ctc import Alphabet
+from corpus_tools.speech.device import Device, cores, torch_device
+from corpus_tools.speech.tracks import RATE
+
+_STRIDE, _FIELD = 320, 400
+STEP = _STRIDE / RATE
+"""Seconds in one of the model's frames."""
+
+
+class Aligner:
+    def __init__(self, name: str, device: Device) -> None:
+        import torch
+        from transformers import AutoConfig, Wav2Vec2CTCTokenizer, Wav2Vec2ForCTC, logging
+
+        folder = models.fetch(name, "speech.aligner")
+        logging.set_verbosity_error()
+        try:
+            if (kind := AutoConfig.from_pretrained(folder).model_type) != "wav2vec2":
+                raise ValueError(f"it is a {kind} model")
+            model = Wav2Vec2ForCTC.from_pretrained(folder).eval()
+            tokenizer = Wav2Vec2CTCTokenizer.from_pretrained(folder)
+        except Exception as error:  # Transformers, safetensors and pickle each have their own for a damaged file.
+            raise models.unusable(name, folder, "speech.aligner", "wav2vec2", error) from error
+        vocabulary = tokenizer.get_vocab()
+        letters = {token.lower(): index for token, index in vocabulary.items() if len(token) == 1}
+        blank = tokenizer.pad_token_id
+        self.alphabet = Alphabet(letters, blank, letters.get(tokenizer.word_delimiter_token, blank))
+        self.name, self.revision = name, models.revision(folder)
+        self._where = torch_device(device)
+        self._type = torch.float16 if self._where == "cuda" else torch.float32
+        self._model = model.to(self._where, self._type)
+        if self._where == "cpu":
+            torch.set_num_threads(cores())
+            if torch.backends.quantized.engine != "none":
+                with warnings.catch_warnings(action="ignore"):
+                    torch.ao.quantization.quantize_dynamic(model.wav2vec2.encoder, {torch.nn.Linear}, inplace=True)
+
+    def listen(self, samples: np.ndarray, joints: np.ndarray) -> np.ndarray:
+        """Log-probabilities of shape (frames, letters). ``joints`` are seconds at which the sound may be cut."""
+        import torch
+
+        count = max(len(samples) // _STRIDE, 1)
+        samples = (samples - samples.mean()) / (samples.std() + 1e-9)
+        samples = np.pad(samples, ((_FIELD - _STRIDE) // 2, _FIELD))
+        cuts = [0]
+        if self._where == "cpu":  # Attention costs the square of the length, and a GPU does not mind.
+            for joint in (joints / STEP).round().astype(int):
+                if joint - cuts[-1] > 4 / STEP and count - joint > 2 / STEP:
+                    cuts.append(joint)
+        pieces = []
+        with torch.inference_mode():
+            for first, last in pairwise([*cuts, count]):
+                sound = torch.from_numpy(samples[first * _STRIDE : (last - 1) * _STRIDE + _FIELD])
+                pieces.append(self._model(sound[None].to(self._where, self._type)).logits[0])
+            return torch.cat(pieces).float().log_softmax(dim=-1).cpu().numpy()

@@ -1,0 +1,116 @@
+"""Telling a speaker's own voice from their partner's, heard through the same microphone.
+
+For each ordered pair of tracks, the delay and the strength in each band with which one leaks into the other are
+measured from the recording itself, so the microphones' gains do not matter. A frame is a speaker's own where it holds
+more than that leak explains. Both can speak at once, and a quiet voice counts in any band that the partner leaves free.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+from corpus_tools.speech.spectrum import FRAME, frames, noise_floor
+
+_MAX_DELAY = frames(1.0)
+_DECAY = 10 ** (-6 * FRAME / 0.6)  # Power left after one frame, in a room that takes 0.6 s to fall by 60 dB.
+_MARGIN = 4.0  # How many times its usual strength the leak may reach.
+_SAME_SOUND_DB = 3.0
+_LIKENESS = 0.15
+_SAMPLE = 20_000
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Track ``source`` is heard in track ``target``, ``delay`` frames later, with ``strength`` in each band."""
+
+    source: int
+    target: int
+    delay: int
+    strength: np.ndarray
+    margin: float = _MARGIN
+    whole: bool = False
+    """The target holds no voice but the source's."""
+
+
+def find_leaks(powers: Sequence[np.ndarray], speech: Sequence[np.ndarray]) -> list[Leak]:
+    """``powers`` are each track's bands, and ``speech`` the frames in which it has any voice."""
+    return [leak for pair in combinations(range(len(powers)), 2) for leak in _between(*pair, powers, speech)]
+
+
+def own_share(target: int, powers: Sequence[np.ndarray], leaks: Sequence[Leak]) -> np.ndarray:
+    """For each frame and band of a track, the share of its power that no leak explains."""
+    heard = np.zeros_like(powers[target])
+    for leak in leaks:
+        if leak.target == target:
+            heard += _ringing(powers[leak.source], leak.delay) * (leak.margin * leak.strength)
+    return np.clip(1 - heard / (powers[target] + 1e-20), 0, 1)
+
+
+def _between(a: int, b: int, powers: Sequence[np.ndarray], speech: Sequence[np.ndarray]) -> list[Leak]:
+    level = {track: powers[track].sum(axis=1) for track in (a, b)}
+    loud = {track: _loud(level[track], speech[track]) for track in (a, b)}
+    if not (loud[a].any() and loud[b].any()):
+        return []
+    smooth = {track: 10 * np.log10(maximum_filter1d(level[track], frames(0.5)) + 1e-12) for track in (a, b)}
+    lead = smooth[a] - smooth[b]
+    # Gains shift ``lead`` by a constant. It is high while A speaks and low while B does.
+    middle = (np.quantile(lead[loud[a]], 0.9) + np.quantile(lead[loud[b]], 0.1)) / 2
+    forth = _measure(a, b, powers, loud[a] & (lead >= middle))
+    back = _measure(b, a, powers, loud[b] & (lead <= middle))
+    if not (forth and back):
+        return [leak for leak in (forth, back) if leak]
+    round_trip = -10 * np.log10(_overall(forth, powers) * _overall(back, powers))
+    if round_trip < _SAME_SOUND_DB:
+        leak = forth if _overall(forth, powers) <= 1.01 else back
+        return [Leak(leak.source, leak.target, leak.delay, leak.strength, whole=True)]
+    margin = min(_MARGIN, 10 ** (round_trip / 30))
+    return [Leak(leak.source, leak.target, leak.delay, leak.strength, margin) for leak in (forth, back)]
+
+
+def _loud(level: np.ndarray, speech: np.ndarray) -> np.ndarray:
+    return speech & (level > np.quantile(level[speech], 0.98) / 30) if speech.any() else speech
+
+
+def _overall(leak: Leak, powers: Sequence[np.ndarray]) -> float:
+    return float(np.average(leak.strength, weights=powers[leak.source].mean(axis=0)))
+
+
+def _measure(source: int, target: int, powers: Sequence[np.ndarray], alone: np.ndarray) -> Leak | None:
+    """The leak in the frames where ``source`` speaks ``alone``, or None if the target does not follow it there."""
+    at = np.flatnonzero(alone)
+    at = at[:: len(at) // _SAMPLE + 1]
+    if len(at) < frames(0.25):
+        return None
+    spoken, heard = _changes(powers[source])[at], _changes(powers[target])
+    delays = np.arange(-_MAX_DELAY, _MAX_DELAY + 1)
+    likeness = np.array([_cosine(spoken, heard.take(at + delay, axis=0, mode="clip")) for delay in delays])
+    if likeness.max() < max(_LIKENESS, 2.5 / np.sqrt(len(at))):
+        return None
+    delay = int(delays[likeness.argmax()])
+    later = np.clip(at + delay, 0, len(heard) - 1)
+    expected, found = _ringing(powers[source], delay)[later], powers[target][later]
+    strong = expected >= np.median(expected, axis=0)
+    ratios = np.where(strong, found / (expected + 1e-20), np.nan)
+    return Leak(source, target, delay, np.nanquantile(ratios, 0.6, axis=0).astype(np.float32))
+
+
+def _changes(powers: np.ndarray) -> np.ndarray:
+    """How each band's level differs from its recent course. A gain or a microphone's colour does not change this."""
+    levels = np.log(powers + noise_floor(powers))
+    levels -= uniform_filter1d(levels, frames(0.15), axis=0)
+    return levels
+
+
+def _cosine(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.vdot(a, b) / (np.sqrt(np.vdot(a, a) * np.vdot(b, b)) + 1e-12))
+
+
+def _ringing(powers: np.ndarray, delay: int) -> np.ndarray:
+    """The most that a sound can be in each frame once it is delayed and rings in a room."""
+    held = maximum_filter1d(powers, 3, axis=0)
+    for step in (1, 2, 4, 8, 16, 32):
+        np.maximum(held[step:], held[:-step] * np.float32(_DECAY**step), out=held[step:])
+    return held.take(np.arange(len(held)) - delay, axis=0, mode="clip")

@@ -1,0 +1,105 @@
+"""Forced alignment of words to a CTC model's letter probabilities."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+_NEVER = np.float32(-1e9)
+_OTHER_SPEECH = -3.0  # The cost of a frame of speech that is not in the text.
+_SILENT_LETTER = -0.02  # The cost of a silent frame inside a word, so that a word does not stretch over a pause.
+_BAND = 2000  # States followed at once. A window has fewer, so only a whole recording's path is approximate.
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    letters: Mapping[str, int]
+    blank: int
+    space: int
+
+    def spell(self, word: str) -> list[int | None]:
+        """The model's letters for a word. None stands for any letter, where the spelling does not give the sound."""
+        spelt: list[int | None] = []
+        for character in word.lower().replace("’", "'").strip("'"):
+            plain = character if character in self.letters else unicodedata.normalize("NFD", character)[0]
+            if character.isdigit():
+                spelt += [None, None]
+            elif plain in self.letters and (plain.isalpha() or plain == "'"):
+                spelt.append(self.letters[plain])
+            elif character.isalpha():
+                spelt.append(None)
+        return spelt or [None]
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A word's letters lie in frames ``first`` up to ``last``. ``score`` is their mean probability, if it has any."""
+
+    first: int
+    last: int
+    score: float | None
+
+
+def align(
+    emissions: np.ndarray, words: Sequence[str], alphabet: Alphabet, joints: Sequence[int] = ()
+) -> list[Placed] | None:
+    """The likeliest place of each word, or None if they do not fit. No word crosses a frame in ``joints``.
+
+    ``emissions`` are log-probabilities of shape (frames, letters).
+    """
+    blank = emissions[:, alphabet.blank]
+    spoken = np.delete(emissions, [alphabet.blank, alphabet.space], axis=1).max(axis=1)
+    between = np.maximum(np.logaddexp(blank, emissions[:, alphabet.space]), _OTHER_SPEECH)
+    extra = [blank + _SILENT_LETTER, spoken - 1, np.maximum(blank + _SILENT_LETTER, -1.0), between]
+    scores = np.column_stack([emissions, *extra]).astype(np.float32)
+    scores[list(joints), :-1] = _NEVER
+    inside, any_letter, anything, gap = range(emissions.shape[1], scores.shape[1])
+
+    labels, owners = [gap], []  # Letters are the odd states, each followed by a state that may be passed over.
+    for index, word in enumerate(words):
+        for letter in alphabet.spell(word):
+            labels += [any_letter, anything] if letter is None else [letter, inside]
+            owners.append(index)
+        labels[-1] = gap
+    states = np.array(labels)
+    path = _best_path(scores, states)
+    if path is None:
+        return None
+    at = np.flatnonzero(path % 2)
+    starts = np.searchsorted(np.array(owners)[path[at] // 2], np.arange(1, len(words)))
+    placed = []
+    for frames in np.split(at, starts):
+        letters = states[path[frames]]
+        score = None if (letters == any_letter).any() else float(np.exp(scores[frames, letters]).mean())
+        placed.append(Placed(int(frames[0]), int(frames[-1]) + 1, score))
+    return placed
+
+
+def _best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray | None:
+    """Viterbi's algorithm over a band of states that follows the best one."""
+    count, width = len(scores), min(len(states), _BAND)
+    skips = np.full(len(states), _NEVER)
+    skips[3::2] = np.where(states[3::2] != states[1:-2:2], 0, _NEVER)
+    best = np.full(len(states) + 2, _NEVER)  # State n is at n + 2.
+    best[2] = 0
+    steps, lows, low = np.empty((count, width), np.int8), np.zeros(count, int), 0
+    for frame in range(count):
+        if width < len(states) and frame % 25 == 0:
+            leader = low + int(best[low + 2 : low + width + 2].argmax())
+            moved = min(max(low, leader - width // 3), len(states) - width)
+            best[: moved + 2] = _NEVER
+            low = moved
+        high = low + width
+        stay, step, skip = best[low + 2 : high + 2], best[low + 1 : high + 1], best[low:high] + skips[low:high]
+        ahead = np.maximum(step, skip)
+        steps[frame], lows[frame] = (ahead > stay) << (skip > step), low
+        best[low + 2 : high + 2] = np.maximum(ahead, stay) + scores[frame].take(states[low:high])
+    state = len(states) - 2 + int(best[-2:].argmax())
+    if best[state + 2] < _NEVER / 2:
+        return None
+    path = np.empty(count, int)
+    for frame in range(count - 1, -1, -1):
+        path[frame] = state
+        state -= int(steps[frame, state - lows[frame]])
+    return path

@@ -1,0 +1,51 @@
+"""The models of one run. Each is loaded when it is first needed, and only once."""
+
+from functools import cached_property
+from importlib.metadata import version
+
+from corpus_tools.errors import SetupError, require_extra
+from corpus_tools.speech import models
+from corpus_tools.speech.aligner import Aligner
+from corpus_tools.speech.device import Batcher, choose_device, first_batch_size
+from corpus_tools.speech.recogniser import Recogniser
+from corpus_tools.speech.settings import SpeechSettings
+
+_LIBRARIES = ("whisperx", "faster-whisper", "ctranslate2", "transformers", "torch", "av")
+
+
+class Engine:
+    def __init__(self, settings: SpeechSettings) -> None:
+        require_extra("speech", "Recognising speech and timing words")
+        self.settings = settings
+        self.device = choose_device(settings.device)
+        self._aligners: dict[str, Aligner] = {}
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        return Recogniser(models.whisper_name(self.settings.model, self.device), self.device, self.settings.vocabulary)
+
+    @cached_property
+    def batcher(self) -> Batcher:
+        return Batcher(self.settings.batch_size or first_batch_size(self.device))
+
+    def aligner(self, language: str) -> Aligner | None:
+        """None where the language has none, so that its word times are estimates."""
+        name = models.aligner_name(self.settings.aligner, language)
+        if name is None:
+            return None
+        if name not in self._aligners:
+            try:
+                self._aligners[name] = Aligner(name, self.device)
+            except SetupError as error:
+                fault = error.problems[0]
+                remedy = f"{fault.remedy} Or accept estimated word times, with --set speech.aligner=none."
+                raise SetupError(fault.message, remedy) from error
+        return self._aligners[name]
+
+    def versions(self, *used: Recogniser | Aligner | None) -> dict[str, str]:
+        """The libraries, the device and each model's revision, for a result's record."""
+        return {
+            **{library: version(library) for library in _LIBRARIES},
+            **{model.name: model.revision or "local" for model in used if model},
+            "device": f"{self.device.kind} {self.device.precision}",
+        }

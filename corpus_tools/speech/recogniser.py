@@ -1,0 +1,112 @@
+"""Whisper, through faster-whisper and CTranslate2 as in WhisperX, asked to write what was said word for word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from corpus_tools.errors import CorpusToolsError, SetupError
+from corpus_tools.speech import models
+from corpus_tools.speech.device import Device, cores, explaining_gpu_faults
+from corpus_tools.speech.tracks import RATE
+from corpus_tools.speech.wording import split_words
+
+# Whisper goes on in the style of the text that it is told came before.
+_VERBATIM = {
+    "en": "Um, so, uh, I- I mean, it's, uh, the the other one. Mm-hmm. Yeah. Uh, wh- what do you, um... Hmm. Okay, uh.",
+    "de": "Ähm, also, äh, ich- ich meine, das das ist, äh, das andere. Mhm. Ja.",
+    "es": "Eh, pues, em, yo- yo digo que es el el otro, ¿no? Ajá. Mm, sí.",
+    "fr": "Euh, ben, je- je veux dire, c'est le le, euh, l'autre. Mm-hmm. Ouais.",
+    "it": "Ehm, cioè, eh, io- io dico che è il il secondo, no? Mhm. Sì.",
+    "nl": "Uhm, dus, uh, ik- ik bedoel, het is de de andere. Mm-hm. Ja.",
+    "pt": "Ahn, então, é, eu- eu acho que é o o outro, né? Uhum. Sim.",
+}
+_NEAREST = {"yue": "zh", "cmn": "zh", "nb": "no", "fil": "tl", "jv": "jw"}
+_PROMPT_TOKENS = 200
+_MAX_TOKENS = 448
+_WINDOW = 30 * RATE
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The words of one window. ``times`` are rough (start, end) seconds from the model's attention, if asked for."""
+
+    words: list[str]
+    log_probability: float
+    no_speech: float
+    times: list[tuple[float, float]] | None = None
+
+
+class Recogniser:
+    def __init__(self, name: str, device: Device, vocabulary: Sequence[str] = ()) -> None:
+        from faster_whisper import WhisperModel
+
+        folder = models.whisper_folder(name)
+        self.name, self.revision = name, models.revision(folder)
+        try:
+            with explaining_gpu_faults():
+                self._whisper = WhisperModel(
+                    str(folder), device.kind, compute_type=device.precision, cpu_threads=cores()
+                )
+        except (RuntimeError, ValueError) as error:
+            raise models.unusable(name, folder, "speech.model", "Whisper", error) from error
+        self._vocabulary = f"{', '.join(vocabulary)}." if vocabulary else ""
+        if len(self._whisper.hf_tokenizer.encode(self._vocabulary).ids) > _PROMPT_TOKENS - 70:
+            raise SetupError(
+                "speech.vocabulary is longer than Whisper can take in.",
+                "Keep the 40 or so words that it gets wrong most often.",
+            )
+
+    def language_code(self, language: str) -> str:
+        """The model's code for a language, or for the nearest that it has."""
+        known = self._whisper.supported_languages
+        for code in (language, _NEAREST.get(language)):
+            in_vocabulary = self._whisper.hf_tokenizer.token_to_id(f"<|{code}|>") is not None
+            if code in known and (in_vocabulary or not self._whisper.model.is_multilingual):
+                return str(code)
+        raise CorpusToolsError(
+            f"The model {self.name} does not know the language '{language}'.",
+            "Give a code such as en, de or es as the language in session.toml, or choose another speech.model.",
+        )
+
+    def recognise(self, sounds: Sequence[np.ndarray], language: str, *, verbatim: bool, timed: bool) -> list[Heard]:
+        """Recognise sounds of up to 30 s as one batch."""
+        from faster_whisper.tokenizer import Tokenizer
+
+        whisper, code = self._whisper, self.language_code(language)
+        tokenizer = Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, "transcribe", code)
+        before = f"{self._vocabulary} {_VERBATIM.get(code, '') if verbatim else ''}".strip()
+        prompt = whisper.get_prompt(tokenizer, tokenizer.encode(f" {before}") if before else [], True)
+        padded = [np.pad(sound, (0, _WINDOW - len(sound))) for sound in sounds]
+        encoded = whisper.encode(np.stack([whisper.feature_extractor(sound, padding=0) for sound in padded]))
+        results = whisper.model.generate(
+            encoded,
+            [prompt] * len(sounds),
+            beam_size=1,
+            max_length=_MAX_TOKENS,
+            return_scores=True,
+            return_no_speech_prob=True,
+            suppress_tokens=[-1, *tokenizer.non_speech_tokens],
+        )
+        texts = [split_words(tokenizer.decode(result.sequences_ids[0]).replace("\ufffd", "")) for result in results]
+        times = self._attend(encoded, tokenizer, texts, sounds) if timed else [None] * len(texts)
+        return [
+            Heard(words, result.scores[0], result.no_speech_prob, spans)
+            for words, result, spans in zip(texts, results, times, strict=True)
+        ]
+
+    def _attend(self, encoded: Any, tokenizer: Any, texts: list[list[str]], sounds: Sequence[np.ndarray]) -> list[Any]:
+        """Where the model looked while it wrote each word."""
+        spelt = [[tokenizer.encode(f" {word}") for word in words] for words in texts]
+        tokens = [[token for word in words for token in word][: _MAX_TOKENS - 8] or [220] for words in spelt]
+        lengths = [max(len(sound) // 160, 16) for sound in sounds]
+        times = []
+        for words, result in zip(
+            spelt, self._whisper.model.align(encoded, tokenizer.sot_sequence, tokens, lengths), strict=True
+        ):
+            token, frame = np.array(result.alignments).T
+            bounds = np.cumsum([0, *map(len, words)])
+            edges = frame[np.searchsorted(token, bounds).clip(max=len(frame) - 1)] * 0.02
+            times.append(list(zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True)))
+        return times
