@@ -40,7 +40,7 @@ def doubled_voices(session: Session, placed: Sequence[Placed]) -> Iterator[Probl
     heard = tracks if len({one.use.speaker for one in tracks}) > 1 else [one for one in placed if one.use.has_voices]
     for first, second in combinations(heard, 2):
         a, b = first.use, second.use
-        if min(first.span[1], second.span[1]) - max(first.span[0], second.span[0]) <= _OVERLAP:
+        if _shared(first, second) <= _OVERLAP:
             continue
         one_stream = a.file is b.file and a.stream == b.stream
         other = f"{a.file.name} ({a.place})"
@@ -61,6 +61,19 @@ def doubled_voices(session: Session, placed: Sequence[Placed]) -> Iterator[Probl
         else:
             continue
         yield Problem(message, remedy, session.root / b.file.path, b.place)
+
+
+def apart(session: Session, placed: Sequence[Placed]) -> Iterator[Problem]:
+    """A warning if the speakers' tracks never run at once, as when an offset is in milliseconds."""
+    pairs = [(a, b) for a, b in combinations(placed, 2) if a.use.role == b.use.role == "track"]
+    pairs = [(a, b) for a, b in pairs if a.use.speaker != b.use.speaker]
+    if pairs and all(_shared(a, b) <= 0 for a, b in pairs):
+        message, remedy = "No two speakers' tracks run at the same time.", "Check that the offsets are in seconds."
+        yield Problem(message, remedy, session.settings_file, "[offsets]", "warning")
+
+
+def _shared(a: Placed, b: Placed) -> float:
+    return min(a.span[1], b.span[1]) - max(a.span[0], b.span[0])
 
 
 def _copies(a: Use, b: Use) -> bool:

@@ -171,7 +171,7 @@ def _name_problems(
     details = plan.session.settings.speakers
     absent = {name for name in voices - logged if details.get(name, Speaker()).plays(name)}
     for use, rows in files:
-        strangers = set(rows[_PEOPLE[use.role]].dropna()) - voices - set(details)
+        strangers = set(rows[_PEOPLE[use.role]].dropna()) - voices - set(details) - {one.speaker for one in plan.uses}
         if not strangers or not (voices or plan.with_role("mix")):
             continue
         if voices:

@@ -14,15 +14,18 @@ _LOSSLESS = (".wav", ".flac", ".aif", ".aiff", ".w64", ".caf", ".sph")
 _AUDIO = (*_LOSSLESS, ".mp3", ".m4a", ".aac", ".ogg", ".oga", ".opus", ".wma", ".mka", ".amr", ".weba")
 _VIDEO = (".mp4", ".mkv", ".mov", ".webm", ".avi", ".flv", ".m4v", ".mpg", ".mpeg", ".wmv", ".ts", ".mts", ".3gp")
 _TRANSCRIPTS = (".eaf", ".textgrid", ".cha", ".srt", ".vtt")
-_NOTES = (".md", ".pdf", ".doc", ".docx", ".png", ".jpg", ".jpeg", ".log", ".conf", ".m3u", ".pfsx", ".toml", ".bak")
+_NOTES = (".md", ".pdf", ".doc", ".docx", ".png", ".jpg", ".jpeg", ".conf", ".m3u", ".pfsx", ".toml", ".bak")
 
 _FOR_ALL = re.compile(
-    r"(mix|mixed|mixdown|both|all|room|stereo|mono|audio|audio_only|video|screen|recording|session|call|meeting)"
-    r"[-_ ]?\d*|zoom_?\d+.*|gmt\d{8}.*|\d{4}-?\d\d-?\d\d.*|craig[-_].*",
+    r"(mix|mixed|mixdown|both|all|room|stereo|mono|audio|audio_only|video|screen|recording|session|call|meeting"
+    r"|gameplay|capture|obs|cam|camera|overview)[-_ ]?\d*|zoom_?\d+.*|gmt\d{8}.*|\d{4}-?\d\d-?\d\d.*|craig[-_].*",
     re.IGNORECASE,
 )
-_ZOOM = re.compile(r"audio(\D.*?)\d{7,}|audio_only_\d+_(.+)")
-_CRAIG = re.compile(r"\d{1,2}-(.+)_(?:0|\d{4})")
+_ZOOM = re.compile(r"audio([^\W\d_].*?)\d{7,11}|audio_only_\d+_(.+)")
+_CRAIG = re.compile(r"\d{1,2}-(\D.*?)(?:_0|_\d{4})?")
+_DEVICE = re.compile(
+    r"^(screen|video|cam|mic|audio|voice)[-_ ](?=[^\W\d])|[-_ ](screen|video|cam|mic|audio|voice)$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -47,17 +50,21 @@ def kind(name: str) -> str | None:
     suffix, start = PurePosixPath(name).suffix.lower(), stem(name).lower()
     if suffix in _AUDIO or suffix in _VIDEO:
         return "recording"
+    if start == "transcript" or suffix in _TRANSCRIPTS:
+        return "transcript"
     if suffix in _NOTES or start in ("readme", "notes", "license") or (start, suffix) == ("info", ".txt"):
         return "note"
     if start in LOGS:
         return start
-    if start == "transcript" or suffix in _TRANSCRIPTS:
-        return "transcript"
     return "table" if suffix in TABLE_SUFFIXES else None
 
 
 def is_table(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in TABLE_SUFFIXES
+
+
+def is_video(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in _VIDEO
 
 
 def quality(name: str) -> int:
@@ -70,8 +77,10 @@ def owner(name: str, session_id: str) -> Owner:
     """
     >>> [owner(name, "pair01").speaker for name in ("audioBlue21234567890.m4a", "1-orange_0.flac", "pair01.wav")]
     ['Blue', 'orange', None]
+    >>> [owner(name, "pair01").speaker for name in ("pair01_blue.wav", "blue_screen.mp4", "audioP121234567890.m4a")]
+    ['blue', 'blue', 'P1']
     """
-    start = stem(name)
+    start = re.sub(rf"^{re.escape(session_id)}[-_ ](?=.)", "", stem(name))
     if start.lower() == "game":
         return Owner(None, "named as the game's", game=True)
     if _FOR_ALL.fullmatch(start) or start.casefold() == session_id.casefold():
@@ -80,4 +89,4 @@ def owner(name: str, session_id: str) -> Owner:
         return Owner(found[1] or found[2], "Zoom's name for a participant's file")
     if found := _CRAIG.fullmatch(start):
         return Owner(found[1], "Craig's name for a user's file")
-    return Owner(start, "named after the speaker")
+    return Owner(_DEVICE.sub("", start) or start, "named after the speaker")

@@ -50,7 +50,11 @@ def plan_session(session: Session, cache: FileCache) -> Plan:
     uses += _readable(session, others, any(use.has_voices for use in uses), problems)
     uses.sort(key=lambda use: (use.file.name, use.stream or 0, use.channel or 0))
     plan = Plan(session, uses, clock.place(uses), problems)
-    problems += [*clock.doubled_voices(session, plan.media), *_transcript_problems(plan)]
+    problems += [
+        *clock.doubled_voices(session, plan.media),
+        *clock.apart(session, plan.media),
+        *_transcript_problems(plan),
+    ]
     problems += _speaker_problems(plan)
     if not has_errors(problems) and not plan.has_audio and not plan.with_role("transcript"):
         usable = any(use.role != "unused" for use in uses)
@@ -80,6 +84,8 @@ def _other(session: Session, file: StudyFile, speakers: set[str], problems: list
     kind, stem, path = names.kind(file.name), names.stem(file.name), session.root / file.path
     if len(file.rules) > 1:
         problems.append(Problem("Only a recording can have several roles.", "Keep one under [files].", path))
+    if any(rule.start or rule.end for rule in file.rules):
+        problems.append(Problem("Only a recording can have 'from' and 'to'.", "Split the file instead.", path))
     if file.rules and (role := file.rules[0].role):
         return Use(file, "unused" if role == "ignore" else role, recordings.GIVEN, file.rules[0].speaker)
     if file.rules and kind in ("transcript", "table"):
@@ -113,13 +119,15 @@ def _reads_as_transcript(path: Path) -> bool:
 
 def _readable(session: Session, uses: list[Use], has_audio: bool, problems: list[Problem]) -> Iterator[Use]:
     """Set aside transcripts in a format that is not read. A table is always tried, so that its faults are named."""
+    given = {use: session.root / use.file.path for use in uses if use.role == "transcript"}
+    unread = {use: path for use, path in given.items() if not (names.is_table(path.name) or _reads_as_transcript(path))}
+    has_other = len(unread) < len(given)
     for use in uses:
-        path = session.root / use.file.path
-        if use.role == "transcript" and not names.is_table(path.name) and not _reads_as_transcript(path):
+        if path := unread.get(use):
             message = f"corpus-tools cannot read this {path.suffix} file as a transcript"
-            message += ", so speech is recognised from the audio instead." if has_audio else "."
+            message += ", so speech is recognised from the audio instead." if has_audio and not has_other else "."
             remedy = "Save it as transcript.csv, with the columns speaker, start, end and text."
-            problems.append(Problem(message, remedy, path, severity="warning" if has_audio else "error"))
+            problems.append(Problem(message, remedy, path, severity="warning" if has_audio or has_other else "error"))
             use = replace(use, role="unused", speaker=None, why="a transcript format that is not read")
         yield use
 

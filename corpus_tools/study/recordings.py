@@ -14,6 +14,7 @@ from corpus_tools.study.uses import Use
 
 GIVEN = "given under [files]"
 UNDECIDED = "one of several streams"
+_CHANNEL = "a channel with its own sound"
 DRAFT = "'corpus-tools check STUDY --draft' writes a start for a session that has no session.toml."
 
 
@@ -39,6 +40,12 @@ class _Recording:
         if self.rule.speaker or self.rule.role in ("mix", "game"):
             return names.Owner(self.rule.speaker, GIVEN, game=self.rule.role == "game")
         return names.owner(self.file.name, self.session.id)
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether only the file's name says that there is such a speaker."""
+        owner = self.owner
+        return bool(owner.speaker) and owner.why != GIVEN and owner.speaker not in self.session.settings.speakers
 
     def streams(self, kind: str) -> list[Stream]:
         return [stream for stream in self.survey.streams if stream.kind == kind]
@@ -74,12 +81,12 @@ def assign(session: Session, files: Sequence[StudyFile], surveys: Sequence[Surve
         recording = _Recording(session, file, survey, problems)
         if survey.fault:
             recording.report(*survey.fault)
-            uses.append(Use(file, "unused", "cannot be read"))
+            uses.append(Use(file, "unused", "cannot be read", recording.owner.speaker))
             continue
         if survey.damage:
             recording.report(survey.damage, "The rest is used. Copy it again if there is a whole one.", "warning")
         recordings.append(recording)
-    lone = sum(not recording.streams("video") for recording in recordings) == 1 and len(recordings) == len(files)
+    lone = sum(bool(survey.sounds or survey.fault) for survey in surveys) == 1
     for recording in sorted(recordings, key=_precedence):
         uses += _itemised(recording) if recording.is_itemised else _whole(recording, uses, lone)
     return _without_mix(_without_copies(uses)), problems
@@ -107,8 +114,9 @@ def _itemised(recording: _Recording) -> list[Use]:
         elif role == "track" and not speaker:
             recording.report(f"The track in stream {stream.index} has no speaker.", 'Add speaker = "NAME" to it.')
         else:
-            role = "unused" if role == "ignore" else role
-            uses.append(recording.use(stream, role, GIVEN, speaker, rule.channel, rule))
+            uses.append(
+                recording.use(stream, "unused" if role == "ignore" else role, GIVEN, speaker, rule.channel, rule)
+            )
     for stream in recording.survey.streams:
         taken = {use.channel for use in uses if use.stream == stream.index}
         if not taken and stream.kind == "video":
@@ -145,6 +153,14 @@ def _listing(recording: _Recording) -> str:
 
 def _whole(recording: _Recording, earlier: list[Use], lone: bool) -> list[Use]:
     owner, audio = recording.owner, recording.streams("audio")
+    tracked = {use.speaker for use in earlier if use.role == "track" and _is_preferred(use) and use.why != _CHANNEL}
+    if recording.is_guess and recording.streams("video") and len(tracked) > 1 and owner.speaker not in tracked:
+        message = f"'{owner.speaker}' is not one of the speakers, so only the picture is used."
+        recording.report(message, "Say under [files] whose it is.", "warning")
+        return [
+            recording.use(stream, "screen" if stream.kind == "video" else "unused", "not named after a speaker")
+            for stream in recording.survey.streams
+        ]
     uses = [recording.use(stream, "screen", owner.why, owner.speaker) for stream in recording.streams("video")]
     if why := _superfluous(recording, earlier):
         return uses + [recording.use(stream, "unused", why) for stream in audio]
@@ -165,19 +181,24 @@ def _whole(recording: _Recording, earlier: list[Use], lone: bool) -> list[Use]:
     return uses + [use for stream in distinct.values() for use in _stream(recording, stream, lone)]
 
 
+def _is_preferred(use: Use) -> bool:
+    """Whether it is a better source of a voice than a screen's sound."""
+    return not names.is_video(use.file.name) or use.why == GIVEN
+
+
 def _superfluous(recording: _Recording, earlier: list[Use]) -> str | None:
     """Why the file's sound is not needed, if it is not."""
     owner, is_screen = recording.owner, bool(recording.streams("video"))
     if recording.rule.role or owner.game:
         return None
     voices = [use for use in earlier if use.has_voices]
-    better = [use for use in voices if names.quality(use.file.name) < 2 or use.why == GIVEN] if is_screen else []
+    better = [use for use in voices if _is_preferred(use)] if is_screen else []
     if owner.speaker:
         for use in better:
-            if use.speaker == owner.speaker or use.role == "mix" or use.why.startswith("a channel"):
+            if use.speaker == owner.speaker or use.role == "mix" or use.why == _CHANNEL:
                 return f"a screen's sound, and the voice is in {use.file.name}"
         return None
-    if len({use.speaker for use in voices if names.owner(use.file.name, "").speaker or use.why == GIVEN} - {None}) > 1:
+    if len({use.speaker for use in voices if use.role == "track"}) > 1:
         return "each speaker has a track"
     return f"a screen's sound, and the talk is in {better[0].file.name}" if better else None
 
@@ -189,8 +210,8 @@ def _stream(recording: _Recording, stream: Stream, lone: bool) -> list[Use]:
     separate = recording.survey.sound(stream.index, None).separate
     channels = recording.survey.channels(stream.index)
     heard = [sound for sound in channels if not sound.silent]
-    is_guess = owner.why != GIVEN and owner.speaker not in settings.speakers and not recording.streams("video")
-    if owner.speaker and is_guess and lone and (separate or settings.speakers or settings.speaker_count):
+    is_for_all = settings.speakers or settings.speaker_count or (separate and not recording.streams("video"))
+    if recording.is_guess and lone and is_for_all:
         owner = names.Owner(None, "the session's only sound file")
     if separate and not owner.speaker and owner.why != GIVEN:
         return _channels(recording, stream)
@@ -221,7 +242,7 @@ def _channels(recording: _Recording, stream: Stream) -> list[Use]:
             uses.append(recording.use(stream, "unused", why, channel=sound.channel))
         else:
             speaker = f"channel{sound.channel}"
-            uses.append(recording.use(stream, "track", "a channel with its own sound", speaker, sound.channel))
+            uses.append(recording.use(stream, "track", _CHANNEL, speaker, sound.channel))
     message = f"The channels become the speakers {', '.join(use.speaker for use in uses if use.speaker)}."
     recording.report(message, f'Name them under [files], or call the file a "mix". {DRAFT}', "warning")
     return uses

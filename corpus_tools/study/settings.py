@@ -30,10 +30,10 @@ class FileRule(Config):
 
     role: Role | None = None
     speaker: Name | None = None
-    stream: int | None = Field(None, ge=0)
-    channel: int | None = Field(None, ge=0)
-    start: float = Field(0, ge=0, alias="from")
-    end: float | None = Field(None, alias="to")
+    stream: int | None = Field(default=None, ge=0)
+    channel: int | None = Field(default=None, ge=0)
+    start: float = Field(default=0, ge=0, alias="from")
+    end: float | None = Field(default=None, alias="to")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -87,7 +87,7 @@ class SessionSettings(_WithAttributes):
     task: Name | None = None
     language: str = "en"
     medium: Literal["room", "remote", "chat"] | None = None
-    speaker_count: int | None = Field(None, ge=1)
+    speaker_count: int | None = Field(default=None, ge=1)
     speakers: dict[Name, Speaker] = Field(default_factory=dict)
     files: dict[str, tuple[FileRule, ...]] = Field(default_factory=dict)
     offsets: dict[str, float] = Field(default_factory=dict)
@@ -187,7 +187,7 @@ def overlay(base: SessionSettings, over: SessionSettings) -> SessionSettings:
     for name in over.model_fields_set:
         below, above = getattr(base, name, None), getattr(over, name)
         if name == "speakers":
-            above = below | {key: _laid(below.get(key), one) for key, one in above.items()}
+            above = base.speakers | {key: _laid(base.speakers.get(key), one) for key, one in above.items()}
         elif isinstance(above, dict):
             above = above | {key: value for key, value in (below or {}).items() if key not in above}
         changes[name] = _laid(below, above) if isinstance(above, Config) else above

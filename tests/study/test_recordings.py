@@ -138,3 +138,14 @@ def test_a_silent_track_is_one_warning(session):
     found = session({"blue.wav": BLUE, "orange.wav": SILENCE})
     assert (found.used(), found.errors) == (TRACKS, [])
     assert ["orange.wav" in warning and "silent" in warning for warning in found.warnings] == [True]
+
+
+@pytest.mark.parametrize(("name", "whose", "warnings"), [("blue_screen.mp4", "blue", 0), ("take3.mp4", None, 1)])
+def test_a_video_with_another_name_does_not_become_a_third_speaker(session, name, whose, warnings):
+    found = session(PAIR | {name: streams(MIX + GAME)})
+    assert set(found.used()) == {*TRACKS, (name, "screen", whose)}
+    assert len(found.warnings) == warnings
+
+
+def test_an_offset_in_milliseconds(session):
+    assert "in seconds" in session(PAIR | {"session.toml": '[offsets]\n"blue.wav" = 2050'}).warnings[0]
