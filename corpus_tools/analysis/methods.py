@@ -67,10 +67,15 @@ def runs(corpus: Corpus) -> pd.DataFrame:
 
 
 def cautions(corpus: Corpus) -> list[str]:
-    """The stages that failed or are out of date, since the analyses then rest on part of the data."""
+    """What a reader must know first: that data are synthetic, or that a stage failed or is out of date."""
+    sessions = corpus.table("sessions")
+    made_up = sessions["synthetic"].map(str).str.lower().eq("true").sum() if "synthetic" in sessions else 0
+    synthetic = (
+        f"Synthetic data: {made_up:,} of {count(len(sessions), 'session')}. They say nothing about how people talk."
+    )
     results = corpus.status().dropna(subset="session_id")
     verbs = {"failed": "failed in", "outdated": "is out of date in"}
-    return [
+    return [synthetic] * bool(made_up) + [
         f"The {stage} stage {verbs[str(state)]} {count(rows['session_id'].nunique(), 'session')} "
         f"({listed(rows['session_id'].unique(), 3)}). See 'corpus-tools status'."
         for (stage, state), rows in results[results["state"] != "done"].groupby(["stage", "state"])
@@ -79,7 +84,8 @@ def cautions(corpus: Corpus) -> list[str]:
 
 def _stage(stage: str, rows: pd.DataFrame) -> str:
     deed = _DEEDS.get(stage, f"The {stage} stage ran on {{}}").format(count(rows["session_id"].nunique(), "session"))
-    models = rows.dropna(subset="model").groupby("model")["session_id"].nunique()
+    named = rows.dropna(subset="model").replace({"model": {"builtin": "the built-in tagger"}})
+    models = named.groupby("model")["session_id"].nunique()
     everywhere = (models == rows["session_id"].nunique()).all()
     used = [model if everywhere else f"{model} ({count(number, 'session')})" for model, number in models.items()]
     versions = {f"{name} {version}" for text in set(rows["versions"]) for name, version in json.loads(text).items()}

@@ -6,16 +6,16 @@ import pandas as pd
 
 from corpus_tools.analysis.inputs import Inputs, by_people, whose_labels
 from corpus_tools.analysis.measures.clarifications.display import present
-from corpus_tools.analysis.measures.clarifications.sequences import ACTION_CHECK, REQUESTS, Turn, sequences
+from corpus_tools.analysis.measures.clarifications.sequences import ACTION_CHECK, REQUESTS, Turn, link_requests
 from corpus_tools.analysis.result import Analysis, NotApplicable, Result
 from corpus_tools.analysis.settings import AnalyzeSettings
 from corpus_tools.analysis.wording import count, listed
 
 _DEFINITION = (
-    "A clarification request asks about what the partner has said. An open request gives no hint of what was missed, "
+    "A clarification request asks about what someone else has said. An open request gives no hint of what was missed, "
     "a specific one asks for one part, and a candidate offers an understanding to confirm. Action checks, which ask "
     "whether something was done right, are counted apart. The trouble source is the utterance asked about. A request "
-    "is resolved by an answer that the asker does not follow with another request."
+    "counts as resolved by a reply that the asker does not follow with another request."
 )
 _LINKS = {"utterance_id": "string", "source_id": "string", "answer_id": "string", "resolved_id": "string"}
 _LINKS |= {"resolved_at": "float64", "turns": "Int64"}
@@ -43,7 +43,7 @@ def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
     notes = [
         *whose_labels(labels, len(inputs.utterances)),
         *notes,
-        "Trouble sources, answers and resolutions are unvalidated estimates from position and shared words. "
+        "Trouble sources, answers and resolutions are unvalidated estimates from their places in the talk. "
         "An answer given by an action or a gesture is not seen.",
     ]
     gaps = []
@@ -59,7 +59,7 @@ def _requests(talk: pd.DataFrame, sessions: pd.DataFrame, settings: AnalyzeSetti
     for _, stretch in talk[talk["stretch"].isin(talk.loc[asking, "stretch"])].groupby("stretch"):
         turns = [Turn(*row) for row in zip(*(stretch[name].tolist() for name in Turn._fields), strict=True)]
         is_chat = stretch["session_id"].iloc[0] in chats or all(turn.start == turn.end for turn in turns)
-        links += sequences(turns, math.inf if is_chat else settings.answer_seconds)
+        links += link_requests(turns, math.inf if is_chat else settings.answer_seconds)
     requests = talk.loc[asking, ["session_id", "dyad_id", "utterance_id", "speaker", "kind", "annotator", "start"]]
     requests = requests.astype({"kind": "string", "annotator": "string", "utterance_id": "string"})
     return requests.merge(pd.DataFrame(links, columns=list(_LINKS)).astype(_LINKS), on="utterance_id")

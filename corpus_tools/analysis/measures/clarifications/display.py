@@ -48,14 +48,15 @@ def _kinds(dyads: pd.DataFrame) -> list[str]:
 def _resolution(requests: pd.DataFrame) -> str:
     """An unresolved request counts as longer than any other, so that it is not dropped from the medians."""
     resolved = requests["resolved_id"].notna()
-    finding = f"Of {count(len(requests), 'request')}, {resolved.sum():,} ({resolved.mean():.0%}) reached an answer."
+    share = f"{resolved.sum():,} ({resolved.mean():.0%})"
+    finding = f"Of {count(len(requests), 'request')}, {share} ended with a reply, whether or not it helped."
     turns = requests["turns"].astype(float).fillna(math.inf).quantile(0.5, interpolation="lower")
     if math.isinf(turns):
         return finding
     timed = requests.dropna(subset="start")
     seconds = (timed["resolved_at"] - timed["start"]).fillna(math.inf).quantile(0.5, interpolation="lower")
     time = f" and {seconds:.1f} seconds" if math.isfinite(seconds) else ""
-    return f"{finding} From the request to the end of the answer, the median is {count(turns, 'turn')}{time}."
+    return f"{finding} From the request to the end of the last reply, the median is {count(turns, 'turn')}{time}."
 
 
 def _by_kind(dyads: pd.DataFrame, mark: str) -> Figure:

@@ -1,9 +1,8 @@
-"""From a clarification request to its trouble source, its answer and its resolution, by position and words."""
+"""From a clarification request to its trouble source, its answer and its resolution, by their places in the talk."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from corpus_tools.analysis.measures.conventions.expressions import english_words
 from corpus_tools.text import words
 
 REQUESTS = ("open", "specific", "candidate")
@@ -11,7 +10,7 @@ ACTION_CHECK = "action_check"
 
 _LOOK_BACK = 12
 _LOOK_AHEAD = 6
-_FILLERS = frozenset({"uh", "um", "uhm", "umm", "er", "erm", "eh", "hm", "hmm"})
+_FILLERS = frozenset({"uh", "um", "uhm", "umm", "er", "erm", "hm", "hmm", "the", "a", "and", "then", "so", "but", "to"})
 _BACKCHANNELS = _FILLERS | {
     "mm",
     "mhm",
@@ -39,11 +38,12 @@ class Turn(NamedTuple):
     kind: str | None
 
 
-def sequences(talk: Sequence[Turn], patience: float) -> Iterator[dict[str, Any]]:
+def link_requests(talk: Sequence[Turn], patience: float) -> Iterator[dict[str, Any]]:
     """A row for each request and action check in one unbroken stretch of talk.
 
     The *answer* is the next thing that someone else says, within six utterances and ``patience`` seconds, leaving
-    aside fillers and requests of their own. It *resolves* the request unless the asker's next words are another
+    aside fillers, requests of their own and talk that ends before the request does.
+    It *resolves* the request unless the asker's next words are another
     request, in which case both are resolved together.
     """
     resolutions: dict[int, int | None] = {}
@@ -85,8 +85,12 @@ def _following(talk: Sequence[Turn], place: int, patience: float) -> Iterator[in
 
 def _answer(talk: Sequence[Turn], place: int, patience: float) -> int | None:
     """A request in reply opens a nested sequence, so the answer is what its speaker says after that."""
-    others = (later for later in _following(talk, place, patience) if talk[later].speaker != talk[place].speaker)
-    return next((later for later in others if talk[later].kind not in REQUESTS), None)
+    request = talk[place]
+    for later in _following(talk, place, patience):
+        turn = talk[later]
+        if turn.speaker != request.speaker and turn.kind not in REQUESTS and not turn.end < request.end:
+            return later
+    return None
 
 
 def _asks_again(talk: Sequence[Turn], answer: int, asker: str, patience: float) -> int | None:
@@ -98,22 +102,7 @@ def _asks_again(talk: Sequence[Turn], answer: int, asker: str, patience: float) 
 
 
 def _source(talk: Sequence[Turn], place: int) -> Turn | None:
-    """Another speaker's last utterance that is more than a backchannel, unless the request's words point further back.
-
-    They do when they have no content word in common with that utterance, and two with an earlier one.
-    """
-    request = talk[place]
-    before = [turn for turn in reversed(talk[max(place - _LOOK_BACK, 0) : place]) if turn.speaker != request.speaker]
-    full = [turn for turn in before if _says_more_than(turn, _BACKCHANNELS)]
-    if not full:
-        return before[0] if before else None
-    asked = _content(request.text)
-    if asked & _content(full[0].text):
-        return full[0]
-    return next((turn for turn in full if len(asked & _content(turn.text)) >= 2), full[0])
-
-
-def _content(text: str) -> set[str]:
-    classes = english_words()
-    stems = {word.partition("'")[0] for word in words(text) if not word.endswith("n't")}
-    return stems - classes["function"] - classes["discourse"] - classes["everyday"]
+    """Another speaker's last utterance that is more than a backchannel, or failing that their last."""
+    recent = reversed(talk[max(place - _LOOK_BACK, 0) : place])
+    others = [turn for turn in recent if turn.speaker != talk[place].speaker]
+    return next((turn for turn in others if _says_more_than(turn, _BACKCHANNELS)), others[0] if others else None)

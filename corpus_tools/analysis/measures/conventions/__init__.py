@@ -5,7 +5,7 @@ from itertools import groupby
 import pandas as pd
 
 from corpus_tools.analysis.inputs import Inputs
-from corpus_tools.analysis.measures.conventions.discovery import ONE_SIDED, discover, is_one_sided
+from corpus_tools.analysis.measures.conventions.discovery import discover, is_one_sided
 from corpus_tools.analysis.measures.conventions.display import present
 from corpus_tools.analysis.measures.conventions.expressions import lexicon
 from corpus_tools.analysis.measures.conventions.surrogates import FEWEST_WORDS, against_surrogates
@@ -64,13 +64,14 @@ def _about_the_talk(lines: list[Line]) -> list[str]:
     notes = []
     if one_sided := sum(is_one_sided(own) for _, own in groupby(lines, lambda line: line.dyad_id)):
         notes.append(
-            f"In {count(one_sided, 'dyad')} one speaker says at least {ONE_SIDED:.0%} of the words. There, what "
+            f"In {count(one_sided, 'dyad')} one speaker does nearly all the talking. There, what "
             "that speaker keeps returning to is listed too, and marked as not shared."
         )
     if foreign := sorted(code for code in {line.language for line in lines} if not lexicon(code).determiners):
         notes.append(
             f"The word lists are English. In {listed(foreign)}, only spaCy's stop words are set aside, where it has "
-            "them, and inflected forms count apart, so expect fillers and verbs among the candidates."
+            "them, and inflected forms count apart, so expect fillers and verbs among the candidates. "
+            "Text that is written without spaces is not cut into words, so its counts cannot be trusted."
         )
     return notes
 

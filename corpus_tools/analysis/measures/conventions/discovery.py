@@ -13,9 +13,8 @@ from corpus_tools.analysis.measures.conventions.expressions import Mention
 from corpus_tools.analysis.measures.conventions.uptake import Line, fresh_uses
 from corpus_tools.analysis.settings import AnalyzeSettings
 
-ONE_SIDED = 0.8
-"""Where one partner says this share of the words, the other shows uptake by acting, and seldom by speaking."""
-
+_ONE_SIDED_SHARE = 0.8
+_ONE_SIDED_WORDS = 200
 _OCCASIONS_ALONE = 3
 _MOSTLY = 0.7
 
@@ -123,10 +122,12 @@ def score(occasions: int, expected: float, other_dyads: float, span: float, nami
 
 
 def is_one_sided(lines: Iterable[Line]) -> bool:
+    """Whether the partner says so little, in share and in words, that they show uptake by acting, not by speaking."""
     said: Counter[str] = Counter()
     for line in lines:
         said[line.speaker] += line.length
-    return max(said.values()) >= ONE_SIDED * said.total()
+    most = max(said.values())
+    return most >= _ONE_SIDED_SHARE * said.total() and said.total() - most < _ONE_SIDED_WORDS
 
 
 def _expressions(lines: list[Line], settings: AnalyzeSettings) -> dict[str, Candidate]:
@@ -183,15 +184,18 @@ def _history(candidate: Candidate, ordered: bool) -> dict[str, Any]:
 
 
 def _expected(expression: str, own: Usage, everyone: Usage) -> float | None:
-    """Occasions in as many words at the other dyads' rate: in the same task, or in all if no other played it."""
-    parts = []
-    for (language, task), length in own.words.items():
-        if task is None:
-            continue
-        pool = task if everyone.words[language, task] > length else None
-        if words := everyone.words[language, pool] - own.words[language, pool]:
-            occasions = everyone.occasions[language, pool, expression] - own.occasions[language, pool, expression]
-            parts.append(length * occasions / words)
+    """Occasions in as many words at the other dyads' rate, in the same task or over all tasks, whichever is higher."""
+
+    def rate(language: str, task: str | None) -> float:
+        words = everyone.words[language, task] - own.words[language, task]
+        occasions = everyone.occasions[language, task, expression] - own.occasions[language, task, expression]
+        return occasions / words if words else 0
+
+    parts = [
+        length * max(rate(language, task), rate(language, None))
+        for (language, task), length in own.words.items()
+        if task is not None and everyone.words[language, None] > own.words[language, None]
+    ]
     return sum(parts) if parts else None
 
 

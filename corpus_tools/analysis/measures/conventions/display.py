@@ -1,5 +1,7 @@
 """The conventions' findings, charts and examples, from the stored tables."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from corpus_tools.analysis.intervals import Estimate, mean_over_dyads
@@ -24,14 +26,13 @@ def present(tables: Tables, colours: Colours) -> Display:
 def _candidates(conventions: pd.DataFrame, uses: pd.DataFrame, colours: Colours) -> Display:
     if conventions.empty:
         return Display(["No expression was brought up afresh by both partners of any dyad."])
-    leading = conventions[conventions["variant_of"].isna()].sort_values("score", ascending=False, kind="stable")
-    common = leading["occasions"] < 2 * leading["expected"]
-    own = leading[~common & ~leading["game_term"]]
-    findings = [_shared(leading, own)]
-    widespread = leading.loc[(leading["other_dyads"] > 0.5) | leading["game_term"]]
+    common = (conventions["other_dyads"] >= 0.5) | conventions["game_term"]
+    own = conventions[~common & conventions["variant_of"].isna()].sort_values("score", ascending=False, kind="stable")
+    widespread = conventions[common]
+    findings = [_shared(own)]
     if len(widespread):
-        terms = widespread.groupby("expression")["occasions"].sum().sort_values(ascending=False, kind="stable")
-        findings.append(f"The game's own terms, used by most dyads or in its logs, include {_quoted(terms.index[:5])}.")
+        terms = widespread.groupby("expression")["occasions"].sum().nlargest(5)
+        findings.append(f"The game's own terms, used by most dyads or in its logs, include {_quoted(terms.index)}.")
     if own.empty:
         return Display(findings)
     best = own.groupby("dyad_id").head(1)
@@ -42,35 +43,42 @@ def _candidates(conventions: pd.DataFrame, uses: pd.DataFrame, colours: Colours)
         _timeline(own.loc[own["dyad_id"] == dyad_id, keys].head(_FOR_A_DYAD).merge(uses), colours)
         for dyad_id in best["dyad_id"].head(_TIMELINES)
     ]
-    examples = [_example(rows) for _, rows in best[keys].head(_EXAMPLES).merge(uses).groupby(keys, sort=False)]
-    return Display(findings, timelines, [_listing(shown, len(best))], examples)
+    traced = best.dropna(subset="introduced_by")[keys].head(_EXAMPLES).merge(uses)
+    examples = [_example(rows) for _, rows in traced.groupby(keys, sort=False)]
+    return Display(findings, timelines, [_listing(shown, conventions, len(best))], examples)
 
 
-def _shared(leading: pd.DataFrame, own: pd.DataFrame) -> str:
+def _shared(own: pd.DataFrame) -> str:
     if own.empty:
-        return "No expression stands out as a dyad's own: all that the partners share are the game's terms."
-    by_dyad = own.groupby("dyad_id")
-    best = by_dyad.head(1).head(3) if by_dyad.ngroups >= 3 else own.head(3)
+        return "No expression stands out as a dyad's own: what the partners share is mostly the game's terms."
+    recurring = own[own["occasions"] >= 3]
+    if recurring.empty:
+        return f"No candidate came up on more than two occasions. The best: {_quoted(own['expression'].unique()[:3])}."
+    by_dyad = recurring.groupby("dyad_id")
+    best = by_dyad.head(1).head(3) if by_dyad.ngroups >= 3 else recurring.head(3)
     named = [
         f"“{row.expression}” (dyad {row.dyad_id}, {count(row.occasions, 'occasion')}"
         f"{'' if row.shared else ', one speaker only'})"
         for row in best.itertuples()
     ]
-    what = "a dyad's own expressions" if leading["expected"].notna().any() else "conventions"
+    what = "a dyad's own expressions" if own["expected"].notna().any() else "conventions"
     return f"Among the strongest candidates for {what}: {listed(named)}."
 
 
-def _quoted(expressions: pd.Index) -> str:
+def _quoted(expressions: Iterable[str]) -> str:
     return listed(f"“{expression}”" for expression in expressions)
 
 
-def _listing(shown: pd.DataFrame, dyads: int) -> Listing:
+def _listing(shown: pd.DataFrame, conventions: pd.DataFrame, dyads: int) -> Listing:
     shown = shown.sort_values("dyad_id", kind="stable")
+    variants = conventions[conventions["dyad_id"].isin(shown["dyad_id"])].groupby(["dyad_id", "variant_of"])
+    beside = variants["expression"].agg(lambda forms: ", ".join(forms[:2])).to_dict()
     unknown = shown["shared"].map({True: "unknown", False: "nobody"})
     rows = pd.DataFrame(
         {
             "Dyad": shown["dyad_id"],
             "Expression": shown["expression"],
+            "Often with": [beside.get(key, "") for key in zip(shown["dyad_id"], shown["expression"], strict=True)],
             "Introduced by": shown["introduced_by"].fillna("unknown"),
             "Taken up by": shown["taken_up_by"].fillna(unknown),
             "Uses": shown["uses"],
@@ -99,7 +107,6 @@ def _timeline(uses: pd.DataFrame, colours: Colours) -> Figure:
         .encode(
             alt.X("progress:Q", title="Through the dyad's utterances", scale=alt.Scale(domain=[0, 1])).axis(format="%"),
             alt.Y("expression:N", sort=list(rows["expression"].unique()), title=None).axis(grid=True),
-            alt.YOffset("speaker:N"),
             charts.by_speaker(rows["speaker"], colours),
             alt.Size("use:N", scale=sizes, title=None),
             tooltip=["expression:N", "speaker:N", "use:N"],
@@ -107,7 +114,7 @@ def _timeline(uses: pd.DataFrame, colours: Colours) -> Figure:
     )
     title = f"Who used each candidate and when, in dyad {uses['dyad_id'].iloc[0]}"
     caption = "A dot for each utterance that holds the expression, over all the dyad's sessions."
-    return Figure(title, caption, charts.styled(chart, 32 * rows["expression"].nunique()))
+    return Figure(title, caption, charts.styled(chart, 26 * rows["expression"].nunique()))
 
 
 def _example(uses: pd.DataFrame) -> Example:
@@ -136,7 +143,8 @@ def _against_chance(surrogates: pd.DataFrame) -> Display:
     chart = charts.dyads_and_means(rows, "pairs", "share", "Expressions shared beyond an echo (%)")
     caption = (
         f"{charts.key(excess.dyads)} Surrogates are matched on task, role and number of words. Real partners also "
-        "share a situation, so a difference does not by itself show that they adapted to each other."
+        "share a situation, so a difference does not by itself show that they adapted to each other. "
+        "And since they talk of the same things at once, more of their uses count as echoes, which works against them."
     )
     return Display([finding], [Figure("Real pairs against surrogate pairs", caption, chart)])
 
@@ -144,9 +152,9 @@ def _against_chance(surrogates: pd.DataFrame) -> Display:
 def _verdict(excess: Estimate) -> str:
     if excess.low is None or excess.high is None:
         return ""
-    if excess.low <= 0 <= excess.high:
-        return " The data do not show that partners share more than strangers do."
-    return f" Partners share {'more' if excess.low > 0 else 'less'} than strangers do."
+    if excess.low > 0:
+        return " Partners share more than strangers do."
+    return " The data do not show that partners share more than strangers do."
 
 
 def _by_repetition(trials: pd.DataFrame) -> Display:

@@ -14,7 +14,7 @@ from corpus_tools.text import spoken
 
 LONGEST = 4
 _CUT_OFF = re.compile(r"[^\W_]+(?:-+|[–—])(?=\s|$)")
-_DRAWN_OUT = re.compile(r"(.)\1+")
+_DRAWN_OUT = re.compile(r"(.)\1{2,}")  # "Ooooh", "hmmmm".
 
 
 class Mention(NamedTuple):
@@ -40,19 +40,12 @@ class Lexicon:
     light: frozenset[str] = frozenset()
     links: frozenset[str] = frozenset()
     determiners: frozenset[str] = frozenset()
-    interjections: frozenset[str] = frozenset()
-    plural: str = ""
+    plurals: bool = False
 
     def is_content(self, word: str) -> bool:
         if word in self.general or not any(map(str.isalpha, word)) or (len(word) == 1 and word.isascii()):
             return False
-        return not (_DRAWN_OUT.search(word) and _DRAWN_OUT.sub(r"\1", word) in self.interjections)
-
-
-@cache
-def english_words() -> dict[str, frozenset[str]]:
-    classes = tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
-    return {name: frozenset(members.split()) for name, members in classes.items()}
+        return not any(_DRAWN_OUT.sub(short, word) in self.general for short in (r"\1", r"\1\1"))
 
 
 @cache
@@ -67,11 +60,10 @@ def lexicon(language: str) -> Lexicon:
         blank = spacy.blank("xx")
     if blank.lang != "en":
         return Lexicon(blank.tokenizer, frozenset(blank.Defaults.stop_words))
-    classes = english_words()
+    lists = tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
+    classes = {name: frozenset(members.split()) for name, members in lists.items()}
     general = classes["function"] | classes["discourse"] | classes["everyday"]
-    # "Ooooh" and "hmmmm", by their letters. Ordinary words are kept out, or "good" would take "goood" and "god".
-    drawn_out = frozenset(word for word in classes["discourse"] if len(word) <= 4 and not _DRAWN_OUT.search(word))
-    return Lexicon(blank.tokenizer, general, classes["light"], classes["links"], classes["determiners"], drawn_out, "s")
+    return Lexicon(blank.tokenizer, general, classes["light"], classes["links"], classes["determiners"], plurals=True)
 
 
 def read(texts: pd.Series, language: str) -> list[Reading]:
@@ -86,7 +78,7 @@ def read(texts: pd.Series, language: str) -> list[Reading]:
     clauses = {text: _clauses(text, known) for text in set(texts)}
     vocabulary = {word for found in clauses.values() for clause in found for word in clause}
     content = set(filter(known.is_content, vocabulary))
-    forms = {word: _singular(word, content) if known.plural else word for word in content}
+    forms = {word: _singular(word, content) if known.plurals else word for word in content}
     readings = {}
     for text, found in clauses.items():
         mentions, length = [], 0
@@ -115,6 +107,11 @@ def _singular(word: str, content: set[str]) -> str:
     return next((guess for guess in guesses if guess in content), word)
 
 
+def _is_container(clause: list[str], place: int) -> bool:
+    """Whether this is the "can" of "watering can", and not the modal."""
+    return clause[place] == "can" and re.fullmatch(r"\w+(?<!th)ing", clause[place - 1]) is not None
+
+
 def _mentions(clause: list[str], offset: int, forms: dict[str, str], known: Lexicon) -> Iterator[Mention]:
     led = False
     for first, word in enumerate(clause):
@@ -124,13 +121,14 @@ def _mentions(clause: list[str], offset: int, forms: dict[str, str], known: Lexi
         run: list[str] = []
         for last in range(first, min(first + LONGEST, len(clause))):
             following = clause[last]
-            if following not in forms and following not in known.links:
+            content = following in forms or _is_container(clause, last)
+            if not content and following not in known.links:
                 break
             form = forms.get(following, following)
             if form in run:  # A restart, as in "the panel the panel".
                 break
             run.append(form)
-            if following in forms and any(part not in known.light and part not in known.links for part in run):
+            if content and any(part not in known.light and part not in known.links for part in run):
                 at_end = last + 1 == len(clause) or clause[last + 1] not in forms
                 naming = at_end and (led or (first == 0 and last + 1 == len(clause)))
                 yield Mention(" ".join(run), offset + first, len(run), naming)

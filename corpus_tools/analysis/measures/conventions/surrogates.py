@@ -19,6 +19,7 @@ from corpus_tools.analysis.settings import AnalyzeSettings
 
 MOST_SURROGATES = 10
 FEWEST_WORDS = 30
+_MOST_TRIED = 200
 
 _COLUMNS = {"dyad_id": "string", "speaker": "string", "surrogates": "int64", "words": "float64"}
 _COLUMNS |= {"real": "float64", "surrogate": "float64"}
@@ -53,7 +54,7 @@ def against_surrogates(lines: list[Line], participants: pd.DataFrame, settings: 
         random.Random(dyad_id).shuffle(strangers)
         for speaker in sorted({speaker for voices in dyad.values() for speaker in voices}):
             partner = _partner_uses(dyad, speaker)
-            matches = (match for other in strangers for match in _matches(dyad, speaker, dyads[other]))
+            matches = (match for other in strangers[:_MOST_TRIED] for match in _matches(dyad, speaker, dyads[other]))
             found = [_compare(match, partner, settings) for match in islice(matches, MOST_SURROGATES)]
             if usable := [result for result in found if result]:
                 rows.append((dyad_id, speaker, len(usable), *map(fmean, zip(*usable, strict=True))))
