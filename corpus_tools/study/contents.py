@@ -19,7 +19,6 @@ from corpus_tools.study.uses import Use
 _PEOPLE = {"events": "actor", "visibility": "viewer", "segments": "speaker"}
 _MARGIN = 1.0  # Seconds outside the recording that pass without remark.
 _FAR = 20  # Times this many recordings' lengths away are in another unit or from another origin.
-_EPOCH = 1e9
 
 
 def session_row(plan: Plan, transcript: ImportedSession | None = None) -> dict[str, Any]:
@@ -193,23 +192,16 @@ def _time_problems(
     plan: Plan, use: Use, rows: pd.DataFrame, span: tuple[float, float] | None, source: str
 ) -> Iterator[Problem]:
     starts = rows["time" if use.role == "poses" else "start"].dropna()
-    if starts.empty or (span is None and starts.min() < _EPOCH):
+    if starts.empty or span is None:
         return
     first, last = starts.min(), max(starts.max(), rows["end"].max() if "end" in rows else starts.max())
-    low, high = span or (0.0, 0.0)
+    low, high = span
     outside = ~starts.between(low - _MARGIN, high + _MARGIN)
     far = max(last - high, low - first) > _FAR * max(high - low, 10)
     if not far and (source != "recording" or not outside.any()):
         return
-    times = f"Its times run from {first:,.1f} to {last:,.1f} s"
-    times += f", and the {source} from {low:,.1f} to {high:,.1f} s." if span else "."
-    if first >= _EPOCH:
-        unit = "s" if first < _EPOCH * 100 else "ms" if first < _EPOCH * 1e5 else "us" if first < _EPOCH * 1e8 else "ns"
-        remedy = (
-            f'They look like epoch time. Under [{use.role}] in session.toml, set time_unit = "{unit}" and set origin'
-        )
-        remedy += " to the file's time at which the session starts."
-    elif far and last / 1000 <= 2 * high:
+    times = f"Its times run from {first:,.1f} to {last:,.1f} s, and the {source} from {low:,.1f} to {high:,.1f} s."
+    if far and last / 1000 <= 2 * high:
         remedy = (
             f'If they are milliseconds, set time_unit = "ms" under [{use.role}] in session.toml; if ticks, tick_rate.'
         )

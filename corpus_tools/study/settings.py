@@ -51,7 +51,7 @@ class _WithAttributes(Config):
 
     @property
     def attributes(self) -> dict[str, Any]:
-        extra = self.model_extra or {}
+        extra = {key: None if value == "" else value for key, value in (self.model_extra or {}).items()}
         return {key: value.isoformat() if isinstance(value, date | time) else value for key, value in extra.items()}
 
     def slips(self, source: Path, place: str = "") -> list[Problem]:

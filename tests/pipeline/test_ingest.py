@@ -135,7 +135,7 @@ def test_a_transcript_for_each_speaker_is_put_on_the_clock_with_its_labels(tmp_p
 
 def test_the_studys_speakers_count_only_where_they_are_found(tmp_path, corpus):
     files = {
-        "study.toml": "[speakers.blue]\nage = 30\n[speakers.green]\nage = 40",
+        "study.toml": "[speakers.blue]\nage = 30\n[speakers.green]\nage = 40\n[speakers.experimenter]\nage = ''",
         "s/transcript.csv": "dyad,speaker,text\np9,blue,go\n",
         "t/mixed.wav": BLUE + ORANGE,
         "t/session.toml": 'speaker_count = 3\nspeakers = ["green", "experimenter"]',
