@@ -8,6 +8,7 @@ DATA holds portal/, dialogue/minecraft-msdc/ and dialogue/maptask/, as docs/tagg
 import argparse
 import gzip
 import json
+import os
 import re
 import subprocess
 import sys
@@ -109,14 +110,16 @@ def request_scores(true: pd.Series, given: list[set[str]], scored: pd.Series | N
     return {"F1": 2 * hits / (true.sum() + found.sum()), "precision": hits / found.sum(), "recall": hits / true.sum()}
 
 
-def speed(rows: pd.DataFrame) -> float:
+def speed(rows: pd.DataFrame) -> dict[str, float]:
     """Seconds for the whole command on 25,000 utterances in 150 sessions, both schemes, publishing included."""
     many = rows.sample(25_000, replace=True, random_state=0, ignore_index=True)
     with tempfile.TemporaryDirectory() as folder:
         write_corpus(many.assign(session=(many.index % 150).astype(str)), Path(folder))
-        start = time.perf_counter()
+        start, before = time.perf_counter(), os.times()
         subprocess.run([sys.executable, "-m", "corpus_tools", "tag", folder], check=True, capture_output=True)
-        return time.perf_counter() - start
+        after = os.times()
+        used = after.children_user + after.children_system - before.children_user - before.children_system
+        return {"seconds": time.perf_counter() - start, "processor seconds": used}
 
 
 def show(name: str, scores: dict[str, float]) -> None:
@@ -140,7 +143,7 @@ def main() -> None:
     show("Map Task checks, other questions left out", request_scores(checks, given, ~other_questions))
     show("Map Task checks, all moves", request_scores(checks, given))
     if arguments.tagger == "builtin":
-        print(f"25,000 utterances: {speed(talk):.1f} s")
+        show("25,000 utterances", speed(talk))
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ class Tagger(Protocol):
 def label_rows(talk: Talk, tagged: Tagged, scheme: str, annotator: str) -> pd.DataFrame:
     """A row for each label, and one with a null label where none applies or no answer was given."""
     rows: list[tuple[str, str, str | None, float | None, str]] = []
-    for utterance_id, *answers in zip(talk.utterances["utterance_id"], *tagged.answers.values(), strict=True):
+    for utterance_id, *answers in zip(talk.utterances["utterance_id"].tolist(), *tagged.answers.values(), strict=True):
         for layer, answer in zip(tagged.answers, answers, strict=True):
             if isinstance(answer, str) or not answer:
                 rows.append((utterance_id, layer, None, None, answer if isinstance(answer, str) else "ok"))

@@ -52,14 +52,14 @@ class _Line:
 
 
 def punctuates(speakers: Sequence[str], texts: Sequence[str]) -> list[bool]:
-    """For each utterance, whether its speaker's talk is punctuated, so that a missing question mark says something.
+    """For each utterance, whether to read its marks. A missing one says something only if the speaker punctuates.
 
     >>> punctuates(["A", "B", "A"], ["left?", "which one", "this one"])
     [True, False, True]
     """
     lines = Counter(speakers)
     marked = Counter(who for who, text in zip(speakers, texts, strict=True) if text.rstrip().endswith((".", "?", "!")))
-    return [marked[who] >= 0.1 * lines[who] for who in speakers]
+    return [marked[who] >= 0.1 * lines[who] or "?" in text for who, text in zip(speakers, texts, strict=True)]
 
 
 def dialogue_features(

@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -59,8 +60,7 @@ class LinearModel:
 
     def predict(self, speakers: Sequence[str], texts: Sequence[str]) -> dict[str, list[Choice]]:
         """For each layer, the labels of each utterance of one dialogue."""
-        punctuated = features.punctuates(speakers, texts)
-        described = features.dialogue_features(speakers, texts, self.word_classes, punctuated)
+        described, punctuated = _describe(tuple(speakers), tuple(texts), tuple(self.word_classes.items()))
         scores = np.empty((len(texts), self.weights.shape[2]))
         for index, (found, marked) in enumerate(zip(described, punctuated, strict=True)):
             rows, values = encode(found, self.vocabulary)
@@ -68,6 +68,15 @@ class LinearModel:
         edges = np.cumsum([len(head.labels) for head in self.heads])[:-1]
         parts = np.split(scores, edges, axis=1)
         return {head.layer: head.choose(part) for head, part in zip(self.heads, parts, strict=True)}
+
+
+@lru_cache(maxsize=1)
+def _describe(
+    speakers: tuple[str, ...], texts: tuple[str, ...], word_classes: tuple[tuple[str, str], ...]
+) -> tuple[list[Features], list[bool]]:
+    """Finding features is most of the work, and each scheme's model is given the same dialogue in turn."""
+    punctuated = features.punctuates(speakers, texts)
+    return features.dialogue_features(speakers, texts, dict(word_classes), punctuated), punctuated
 
 
 def encode(found: Features, vocabulary: Mapping[str, int]) -> tuple[list[int], list[float]]:

@@ -124,10 +124,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _labels(answer: object, codebook: Codebook) -> Labels | None:
     if not isinstance(answer, dict):
         return None
-    labels = {}
+    labels: Labels = {}
     for layer in codebook.layers:
         value = answer.get(layer.name)
-        given = value if isinstance(value, list) else [value]
+        given: list[Any] = value if isinstance(value, list) else [value]
         if any(label not in layer.label_names for label in given) or not (layer.multiple or len(given) == 1):
             return None
         labels[layer.name] = list(dict.fromkeys(given))

@@ -48,6 +48,12 @@ def test_every_utterance_with_text_gets_labels_in_every_layer(texts, tmp_path):
     assert (tmp_path / "codebooks" / "acts.toml").read_text() == load_codebook("acts").text
 
 
+def test_a_bare_what_after_an_instruction_is_an_open_request(tmp_path):
+    add_session(tmp_path, "s", [("A", 0, 1, "Turn the wheel twice."), ("B", 1, 2, "What?"), ("A", 2, 3, "Turn it.")])
+    tag(tmp_path, schemes="clarification")
+    assert labels(tmp_path, "request") == ["none", "open", "none"]
+
+
 def test_a_rerun_does_only_what_changed(tmp_path):
     for session in ("a", "b"):
         add_session(tmp_path, session, lines())
