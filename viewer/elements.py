@@ -57,15 +57,19 @@ def speaker(name: str, colour: str) -> Html:
     return tag("span", name, css="speaker", style=f"--speaker: {colour}")
 
 
-def table(rows: pd.DataFrame, right: tuple[str, ...] = ()) -> Html:
-    """A short table for reading. Numbers, and the columns named in ``right``, are set to the right."""
-    sides = ["number" if name in right or kind.kind in "iuf" else "" for name, kind in rows.dtypes.items()]
+def table(rows: pd.DataFrame) -> Html:
+    """A short table for reading. Numbers are set to the right."""
+    sides = ["number" if _all_numbers(column) else "" for _, column in rows.items()]
     head = tag("tr", *(tag("th", name, css=side) for name, side in zip(rows.columns, sides, strict=True)))
     body = (
         tag("tr", *(tag("td", _cell(value), css=side) for value, side in zip(row, sides, strict=True)))
-        for row in rows.itertuples(index=False)
+        for row in rows.convert_dtypes(infer_objects=False, convert_string=False).itertuples(index=False)
     )
     return tag("div", tag("table", tag("thead", head), tag("tbody", *body)), css="scrolls")
+
+
+def _all_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf" or bool(column.dropna().astype(str).str.fullmatch(r"[-−+]?[\d.,:]+%?").all())
 
 
 def _cell(value: object) -> object:
@@ -73,4 +77,4 @@ def _cell(value: object) -> object:
         return ", ".join(map(str, value))  # type: ignore[call-overload]
     if pd.isna(value):
         return ""
-    return f"{value:.10g}" if isinstance(value, float) else value
+    return round(value, 10) if isinstance(value, float) else value

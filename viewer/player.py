@@ -32,7 +32,7 @@ def session_data(corpus: Corpus, session_id: str) -> dict[str, Any]:
     labels = corpus.table("labels", session_id)
     layers = list(dict.fromkeys(zip(labels["scheme"], labels["layer"], strict=True)))
     labels["layer"] = [layers.index(key) for key in zip(labels["scheme"], labels["layer"], strict=True)]
-    labels_of = _by_utterance(labels.drop(columns="session_id"))
+    labels_of = _by_utterance(labels.drop(columns=["session_id", "scheme"]))
     words_of = _by_utterance(corpus.table("words", session_id).sort_values("position"))
     context_of = _by_utterance(corpus.table("context", session_id).drop(columns="session_id"))
 
@@ -47,7 +47,7 @@ def session_data(corpus: Corpus, session_id: str) -> dict[str, Any]:
         "end": float(ends.max()) if len(ends) else None,
         "speakers": [[name, colours[name]] for name in present["speaker"]],
         "media": [row | addresses(session_id, row["media_id"]) for row in _records(corpus.table("media", session_id))],
-        "layers": [{"title": f"{scheme}: {layer.replace('_', ' ')}"} for scheme, layer in layers],
+        "layers": [{"scheme": scheme, "name": layer.replace("_", " ")} for scheme, layer in layers],
         "utterances": [
             {
                 "id": row["utterance_id"],

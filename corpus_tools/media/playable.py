@@ -103,7 +103,10 @@ def _copy_sound(path: Path, wanted: Stream, channel: int | None, draft: Path, re
 
 
 def _copy_picture(path: Path, wanted: Stream, draft: Path, reached: Progress) -> None:
-    """MP4 without sound. H.264 only changes its container, which is quick; anything else is encoded anew."""
+    """MP4 without sound. H.264 only changes its container, which is quick; anything else is encoded anew.
+
+    A first picture that comes late is shown from 0, or the browser would take the copy to be shorter by as much.
+    """
     import av
 
     with opened(path) as container:
@@ -123,11 +126,12 @@ def _copy_picture(path: Path, wanted: Stream, draft: Path, reached: Progress) ->
 
 def _repack(container: Any, stream: Any, output: Any) -> Iterator[float]:
     copy = output.add_stream_from_template(stream)
-    zero = round(origin(container) / stream.time_base)
+    zero, first = round(origin(container) / stream.time_base), True
     for packet in container.demux(stream):
         if packet.pts is not None:
-            packet.pts -= zero
-            packet.dts = None if packet.dts is None else packet.dts - zero
+            shift, first = max(packet.pts, zero) if first else zero, False
+            packet.pts -= shift
+            packet.dts = None if packet.dts is None else packet.dts - shift
             time = float(packet.pts * stream.time_base)
             packet.stream = copy
             output.mux(packet)
@@ -152,7 +156,8 @@ def _encode(container: Any, stream: Any, output: Any) -> Iterator[float]:
         for frame in frames:
             if frame.time is not None and (milliseconds := round((frame.time - zero) * 1000)) > last:
                 picture = frame.reformat(width, height, "yuv420p", dst_color_range="MPEG")
-                picture.pts, picture.time_base, picture.pict_type = milliseconds, Fraction(1, 1000), 0
+                picture.pts = milliseconds if last >= 0 else 0
+                picture.time_base, picture.pict_type = Fraction(1, 1000), 0
                 output.mux(encoder.encode(picture))
                 last = milliseconds
                 yield last / 1000

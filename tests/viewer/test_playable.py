@@ -7,7 +7,7 @@ import soundfile
 
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.media.playable import playable
-from tests.recordings import BLUE, ORANGE, write_audio, write_video
+from tests.recordings import BLUE, ORANGE, RATE, write_audio, write_video
 
 
 def pictures(path):
@@ -16,10 +16,15 @@ def pictures(path):
         return np.array([(frame.time, frame.to_ndarray(format="gray").mean()) for frame in container.decode(video=0)])
 
 
-def write_pictures(path, codec, pixels, start=0):
+def write_pictures(path, codec, pixels, start=0, sound=None):
     """Ten frames, five a second from ``start``, each 20 brighter than the last."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=5, width=64, height=48, pix_fmt=pixels)
+        if sound is not None:
+            audio = container.add_stream("flac", rate=RATE, layout="mono")
+            samples = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
+            samples.sample_rate, samples.pts = RATE, 0
+            container.mux([*audio.encode(samples), *audio.encode(None)])
         for index in range(10):
             frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 20 * index, np.uint8), format="rgb24")
             frame.pts, frame.time_base = 5 * start + index, Fraction(1, 5)
@@ -62,6 +67,13 @@ def test_a_copy_has_the_same_pictures_at_the_same_file_times(tmp_path, name, cod
     times, brightness = pictures(copy.path).T
     assert times == pytest.approx(np.arange(10) / 5, abs=0.002)
     assert brightness == pytest.approx(np.arange(10) * 20, abs=4)
+
+
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuv444p"])
+def test_a_picture_that_starts_after_the_sound_keeps_its_times(tmp_path, pixels):
+    path = write_pictures(tmp_path / "a.mkv", "libx264", pixels, start=1, sound=BLUE)
+    times, _ = pictures(playable(path, 0, None, tmp_path / "cache").path).T
+    assert times == pytest.approx([0, *(1 + np.arange(1, 10) / 5)], abs=0.002)
 
 
 def test_a_copy_is_made_once_and_again_when_the_file_changes(tmp_path):

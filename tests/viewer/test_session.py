@@ -8,7 +8,14 @@ from tests.viewer.conftest import MARKUP, PLAYED
 
 # Each element's file time, read at one instant, once none is seeking.
 STATES = """elements => elements.length && elements.every(e => e.readyState > 1 && !e.seeking) &&
-    Object.fromEntries(elements.map(e => [e.dataset.mediaId, {time: e.currentTime, paused: e.paused, muted: e.muted}]))"""
+    Object.fromEntries(elements.map(e => [e.dataset.mediaId, {time: e.currentTime, paused: e.paused, muted: e.muted}]))
+"""
+IN_STEP = """elements => {
+    const [blueTrack, blueScreen, ...orange] = ["blue-track", "blue-screen", "orange-track", "orange-screen"]
+        .map(id => elements.find(e => e.dataset.mediaId === id).currentTime);
+    const others = [blueScreen - 1, ...orange.map(time => 2 + time * 1.01)];
+    return blueTrack > 4 && elements.every(e => !e.paused) && others.every(time => Math.abs(time - blueTrack) < 0.08);
+}"""
 
 
 def open_session(page, address, session, **query):
@@ -55,22 +62,37 @@ def test_playing_keeps_all_in_step_and_causes_no_rerun(page, address):
     before = len(sent)
     page.get_by_role("button", name="Play").click()
     page.get_by_role("button", name="orange").click()
-    expect(page.locator("li", has_text="Which one?")).to_have_attribute("aria-current", "true")
-    expect(page.locator(".now")).to_have_text(re.compile(r"0:0[5-9]"))
-
+    page.wait_for_function(IN_STEP, arg=page.locator("[data-media-id]").element_handles())  # Orange's begin at 2 s.
     now = states(page)
-    assert not any(state["paused"] for state in now.values())  # Orange's began by themselves, at 2 s.
     assert (now["blue-track"]["muted"], now["orange-track"]["muted"]) == (False, True)
-    clock = now["blue-track"]["time"]
-    orange = (clock - 2) / 1.01
-    expected = {"blue-track": clock, "blue-screen": clock + 1, "orange-track": orange, "orange-screen": orange}
-    assert {name: state["time"] for name, state in now.items()} == pytest.approx(expected, abs=0.15)
 
     page.get_by_role("button", name="Pause").click()
-    assert all(state["paused"] for state in states(page).values())
-    expect(page).to_have_url(re.compile(r"t=[5-9]"))
+    now = states(page)
+    assert all(state["paused"] for state in now.values())
+    clock = now["blue-track"]["time"]
+    expect(current(page)).to_have_text([text for _, start, _, text in PLAYED if start <= clock][-1])
+    page.wait_for_function("t => Math.abs(new URL(location).searchParams.get('t') - t) < 0.002", arg=clock)
     assert before > 0
     assert len(sent) == before
+
+
+def test_a_rerun_does_not_interrupt_playing_but_leaving_the_page_does(page, address):
+    with page.expect_websocket() as opened:
+        open_session(page, address, "played", t=2)
+    states(page)
+    track = page.locator("[data-media-id=blue-track]").element_handle()
+    page.keyboard.press("Space")
+    with opened.value.expect_event("framereceived"):
+        page.keyboard.press("r")  # Streamlit's own key for a rerun.
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+    page.wait_for_function(
+        "([e, then]) => e.isConnected && e.currentTime > then + 0.5", arg=[track, times(page)["blue-track"]]
+    )
+
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator(".totals")).to_be_visible()
+    assert track.evaluate("e => [e.paused, e.src]") == [True, ""]
+    assert urlsplit(page.url).query == ""
 
 
 def test_a_click_on_a_word_goes_there_and_the_address_cites_it(page, address):

@@ -45,7 +45,7 @@ export class Details {
       );
     return el(
       "table",
-      { className: "context" },
+      { className: context.speaker_sees || context.partner_sees ? "context sighted" : "context" },
       el("tr", {}, ["", "Did before", "Did during", "Did after", "Could see"].map((title) => el("th", { scope: "col" }, title))),
       row("speaker", this.#name(speaker)),
       row("partner", context.partner === null ? faint("partner") : this.#name(context.partner)),
@@ -61,13 +61,13 @@ function items(list) {
 }
 
 function labelList(labels, layers) {
-  const entries = layers.flatMap(({ title }, index) => {
+  const entries = layers.flatMap(({ scheme, name }, index) => {
     const given = labels.filter((label) => label.layer === index).sort((a, b) => b.preferred - a.preferred);
     const answers = [...new Set(given.map((label) => label.annotator))].map((annotator) => {
       const own = given.filter((label) => label.annotator === annotator);
       return el("dd", { className: own[0].preferred ? "" : "faint" }, own.map(labelText).join(", "), " ", faint(annotator, "annotator"));
     });
-    return answers.length ? el("div", {}, el("dt", {}, title), answers) : [];
+    return answers.length ? el("div", {}, el("dt", {}, `${scheme}: ${name}`), answers) : [];
   });
   return el("dl", { className: "labels" }, entries);
 }

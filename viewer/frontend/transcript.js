@@ -2,6 +2,12 @@
 
 import { coloured, el, stamp } from "./dom.js";
 
+const BLOCK = 50; // Rows that the browser lays out together, and only when they come into view.
+const NOTHING_TO_NOTE = /^(none|no)$/i;
+
+/** Of the five layers of dialogue acts, only the act itself is beside each line at first. */
+const isMain = ({ scheme, name }) => scheme !== "acts" || name === "discursive act";
+
 export class Transcript {
   #marked = new Set();
   #current = null;
@@ -9,7 +15,7 @@ export class Transcript {
   /** `chosen(utterance, time)` is called on a click. `time` is null where there is none. */
   constructor(colours, chosen) {
     Object.assign(this, { colours, chosen, following: true });
-    this.list = el("ol", { className: "utterances", tabIndex: 0, ariaLabel: "Transcript" });
+    this.list = el("div", { className: "utterances", role: "region", tabIndex: 0, ariaLabel: "Transcript" });
     this.count = el("span", { className: "faint" });
     this.layer = el("select", { ariaLabel: "Labels shown", onchange: () => this.#showLabels() });
     this.resume = el("button", { className: "resume", hidden: true, onclick: () => this.follow() }, "Back to the current line");
@@ -26,13 +32,21 @@ export class Transcript {
 
   update({ utterances, layers }) {
     this.rows = new Map(utterances.map((utterance) => [utterance, this.#row(utterance)]));
-    this.list.replaceChildren(...[...this.rows.values()].map((row) => row.node));
+    const nodes = [...this.rows.values()].map((row) => row.node);
+    const blocks = Array.from({ length: Math.ceil(nodes.length / BLOCK) }, (_, n) => nodes.slice(n * BLOCK, (n + 1) * BLOCK));
+    this.list.replaceChildren(...blocks.map((block) => el("ol", { style: `--rows: ${block.length}` }, block)));
     this.list.classList.toggle("untimed", utterances.every((utterance) => utterance.start === null));
     const longest = Math.max(1, ...[...this.colours.keys()].map((name) => name.length));
     this.list.style.setProperty("--name-width", `${Math.min(longest, 12) + 2.5}ch`);
     this.count.textContent = `${utterances.length.toLocaleString("en")} utterance${utterances.length === 1 ? "" : "s"}`;
     const was = this.layer.value;
-    const choices = [["all", "All labels"], ...layers.map((layer, index) => [String(index), layer.title]), ["none", "No labels"]];
+    this.layers = layers;
+    const choices = [
+      ...(layers.some(isMain) && !layers.every(isMain) ? [["main", "Main labels"]] : []),
+      ["all", "All labels"],
+      ...layers.map(({ scheme, name }, index) => [String(index), `${scheme}: ${name}`]),
+      ["none", "No labels"],
+    ];
     this.layer.replaceChildren(...choices.map(([value, name]) => el("option", { value, selected: value === was }, name)));
     this.layer.hidden = !layers.length;
     this.#showLabels();
@@ -55,7 +69,7 @@ export class Transcript {
     this.#current?.removeAttribute("aria-current");
     node?.setAttribute("aria-current", "true");
     this.#current = node;
-    if (this.following) this.#reveal();
+    this.#reveal();
   }
 
   follow(scroll = true) {
@@ -66,9 +80,9 @@ export class Transcript {
 
   // Rows that were never on screen have estimated heights, so a long jump is corrected over a few frames.
   #reveal(tries = 4) {
-    if (!this.#current) return;
+    if (!this.#current || !this.following) return;
     const [row, list] = [this.#current.getBoundingClientRect(), this.list.getBoundingClientRect()];
-    if (list.height && row.top >= list.top && row.bottom <= list.bottom - list.height / 6) return;
+    if (tries === 4 && list.height && row.top >= list.top && row.bottom <= list.bottom - list.height / 6) return;
     const distance = row.top - list.top - list.height / 4;
     const near = tries === 4 && Math.abs(distance) < list.height;
     this.list.scrollBy({ top: distance, behavior: near ? "smooth" : "instant" });
@@ -102,20 +116,22 @@ export class Transcript {
   }
 
   #showLabels() {
-    const wanted = (label) => this.layer.value === "all" || this.layer.value === String(label.layer);
+    const { value } = this.layer;
+    const wanted = ({ layer }) => value === "all" || value === String(layer) || (value === "main" && isMain(this.layers[layer]));
     for (const [utterance, { chips }] of this.rows) {
       chips.replaceChildren(...utterance.labels.filter((label) => label.preferred && wanted(label)).flatMap((label) => this.#chip(label)));
     }
     this.#reveal();
   }
 
-  #chip({ label, layer, status, scheme }) {
-    const title = this.layer.options[layer + 1].text;
+  #chip({ label, layer, status, annotator }) {
+    const { scheme, name } = this.layers[layer];
+    const title = `${scheme}: ${name}, by ${annotator}`;
     if (status === "failed") return el("span", { className: "chip doubtful", title }, "tagging failed");
-    if (label === null || label === "none") return [];
+    if (label === null || NOTHING_TO_NOTE.test(label)) return [];
     if (status === "stale") return el("span", { className: "chip doubtful", title }, `${label} (stale)`);
     if (scheme === "clarification") return el("span", { className: "chip request", title }, `clarification: ${label}`);
-    return el("span", { className: "chip", title }, label);
+    return el("span", { className: "chip", title }, label === "yes" ? name : label);
   }
 
   #click(event) {

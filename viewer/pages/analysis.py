@@ -1,6 +1,7 @@
 """One stored analysis: its findings, charts, examples and tables. The same code shows every analysis."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import pandas as pd
 import streamlit as st
@@ -12,6 +13,8 @@ from corpus_tools.analysis.wording import count
 from corpus_tools.store.corpus import Corpus
 
 from ..elements import Html, moment, notice, put, speaker, stamp, table, tag
+
+_FILTERS = {"dyad_id": "Dyad", "expression": "Expression", "kind": "Kind"}
 
 
 def show(corpus: Corpus, analysis: Analysis) -> None:
@@ -43,7 +46,9 @@ def _figures(figures: Sequence[Figure]) -> None:
         for column, figure in zip(st.columns(2), figures[first : first + 2], strict=False):
             with column.container(border=True, height="stretch"):
                 put(tag("h3", figure.title), tag("p", figure.caption, css="faint caption"))
-                st.altair_chart(figure.chart, width="stretch", alt=figure.title)
+                # Streamlit would also fit the axes and legends into the chart's height, and drop labels to do so.
+                chart = figure.chart.properties(autosize={"type": "fit-x", "contains": "padding"})
+                st.altair_chart(chart, width="stretch", alt=figure.title)
 
 
 def _utterances(corpus: Corpus, ids: list[str]) -> pd.DataFrame:
@@ -73,28 +78,40 @@ def _quotes(corpus: Corpus, examples: Sequence[Example]) -> list[Html]:
             css="line",
         )
 
-    return [
-        tag("section", tag("h3", each.title), *(line(key, each.remarks.get(key, "")) for key in each.utterance_ids))
-        for each in examples
-    ]
+    def card(example: Example) -> Html:
+        parts = [tag("h3", example.title)]
+        for session_id, ids in groupby(example.utterance_ids, found["session_id"].get):
+            if session_id and session_id not in example.title:
+                parts.append(tag("p", session_id, css="where"))
+            parts += [line(each, example.remarks.get(each, "")) for each in ids]
+        return tag("section", *parts)
+
+    return [card(example) for example in examples]
 
 
 @st.fragment
 def _browse(corpus: Corpus, section: Section) -> None:
     """The stored tables in full. A row that names an utterance quotes it and leads to it."""
     put(tag("h2", "Every row"))
+    names = sorted(section.tables, key=lambda name: "utterance_id" not in section.tables[name])
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Table", list(section.tables), width=280, key=f"table of {section.name}")
+        name = st.selectbox("Table", names, width=260, key=f"table of {section.name}")
         rows = section.tables[name]
-        if "dyad_id" in rows:
-            dyads = sorted(rows["dyad_id"].dropna().unique())
-            dyad = st.selectbox("Dyad", dyads, index=None, placeholder="All dyads", width=220)
-            rows = rows if dyad is None else rows[rows["dyad_id"] == dyad]
+        for column, label in _FILTERS.items():
+            if column in rows:
+                chosen = st.selectbox(label, rows[column].dropna().unique(), index=None, placeholder="All", width=220)
+                rows = rows if chosen is None else rows[rows[column] == chosen]
     if "utterance_id" in rows:
-        found = _utterances(corpus, list(rows["utterance_id"].dropna())).reindex(rows["utterance_id"])
-        links = [moment(session, key) if pd.notna(session) else None for key, session in found["session_id"].items()]
-        added = pd.DataFrame({"Moment": links, "Utterance": list(found["text"])}, index=rows.index)
-        rows = pd.concat([added, rows.drop(columns="text", errors="ignore")], axis="columns")
+        rows = _with_utterances(corpus, rows)
     link = st.column_config.LinkColumn(display_text="Open", pinned=True)
-    st.dataframe(rows, hide_index=True, placeholder="", column_config={"Moment": link})
+    quote = st.column_config.TextColumn(width="large")
+    st.dataframe(rows, hide_index=True, placeholder="", column_config={"Moment": link, "Utterance": quote})
     put(tag("p", f"{count(len(rows), 'row')} of analysis/{name}.parquet", css="faint"))
+
+
+def _with_utterances(corpus: Corpus, rows: pd.DataFrame) -> pd.DataFrame:
+    """A link and the text come first, and the ids last."""
+    found = _utterances(corpus, list(rows["utterance_id"].dropna().unique())).reindex(rows["utterance_id"])
+    links = [moment(session, key) if pd.notna(session) else None for key, session in found["session_id"].items()]
+    columns = sorted(rows.columns, key=lambda name: name.endswith("_id"))
+    return rows.assign(Moment=links, Utterance=list(found["text"]))[["Moment", "Utterance", *columns]]

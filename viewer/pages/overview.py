@@ -5,13 +5,14 @@ import streamlit as st
 
 from corpus_tools.analysis.colours import speaker_colours
 from corpus_tools.analysis.wording import count
+from corpus_tools.pipeline.settings import STAGES
 from corpus_tools.store.corpus import Corpus
 
 from ..elements import Html, moment, notice, put, speaker, stamp, table, tag
 
 _MOST_SESSIONS = 300
 _MOST_PROBLEMS = 50
-_KINDS = {"track": "track", "mix": "mix", "game": "game track", "screen": "screen"}
+_KINDS = {"track": ["track"], "mix": ["mix", "mixes"], "game": ["game track"], "screen": ["screen"]}
 
 
 def show(corpus: Corpus) -> None:
@@ -32,6 +33,7 @@ def show(corpus: Corpus) -> None:
         _sessions(corpus, sessions)
     with right:
         _stages(results)
+        _notes(results)
 
 
 def _totals(sessions: pd.DataFrame) -> Html:
@@ -51,7 +53,7 @@ def _totals(sessions: pd.DataFrame) -> Html:
 
 
 def _attention(results: pd.DataFrame) -> None:
-    """Failures and outdated results, then the warnings that stages left."""
+    """Failures, then outdated results."""
     rows = results.rename(columns=str.capitalize).rename(columns={"Session_id": "Session", "Part": "Result"})
     rows.loc[rows["State"] == "outdated", "Message"] = "What it was made from has changed. Run its stage again."
     wrong = rows[rows["State"] != "done"].sort_values("State", kind="stable")
@@ -63,7 +65,6 @@ def _attention(results: pd.DataFrame) -> None:
 
 
 def _sessions(corpus: Corpus, sessions: pd.DataFrame) -> None:
-    put(tag("h2", "Sessions"))
     if len(sessions) > _MOST_SESSIONS:
         wanted = st.text_input("Find a session or a dyad", placeholder="Part of its name").casefold()
         names = (sessions.index.to_series() + " " + sessions["dyad_id"]).str.casefold()
@@ -88,32 +89,28 @@ def _sessions(corpus: Corpus, sessions: pd.DataFrame) -> None:
         }
         for session_id, row in shown.iterrows()
     ]
-    put(table(pd.DataFrame(rows, dtype=object).dropna(axis="columns", how="all"), right=("Length", "Utterances")))
+    put(tag("h2", "Sessions"), table(pd.DataFrame(rows, dtype=object).dropna(axis="columns", how="all")))
 
 
 def _recordings(kinds: list[str]) -> str | None:
-    return (
-        ", ".join(
-            count(kinds.count(kind), noun, "mixes" * (kind == "mix")) for kind, noun in _KINDS.items() if kind in kinds
-        )
-        or None
-    )
+    return ", ".join(count(kinds.count(kind), *nouns) for kind, nouns in _KINDS.items() if kind in kinds) or None
 
 
 def _stages(results: pd.DataFrame) -> None:
-    done = results[results["state"] == "done"]
+    """A session counts for a stage when all of its results from that stage are done."""
+    whose = results["session_id"].fillna(results["part"])
+    done = (results["state"] == "done").groupby([results["stage"], whose]).all().groupby("stage").sum()
     rows = [
-        {
-            "Stage": stage,
-            "Up to date": count(len(own), "analysis", "analyses")
-            if stage == "analyze"
-            else count(len(set(own["session_id"]) - set(rest["session_id"])), "session"),
-        }
-        for stage, own in done.groupby("stage", sort=False)
-        for rest in [results[(results["stage"] == stage) & (results["state"] != "done")]]
+        (stage, count(done[stage], *(("analysis", "analyses") if stage == "analyze" else ("session",))))
+        for stage in [*done.index.difference(STAGES), *STAGES]
+        if stage in done
     ]
-    put(tag("h2", "Processing"), table(pd.DataFrame(rows), right=("Up to date",)))
-    noted = done[done["session_id"].notna() & (done["message"] != "")]
+    put(tag("h2", "Processing"), table(pd.DataFrame(rows, columns=["Stage", "Up to date"])))
+
+
+def _notes(results: pd.DataFrame) -> None:
+    """The warnings that stages left, each once."""
+    noted = results[(results["state"] == "done") & results["session_id"].notna() & (results["message"] != "")]
     notes = noted.assign(message=noted["message"].str.split("\n")).explode("message")
     items = [
         tag("li", tag("small", own.iloc[0] if own.nunique() == 1 else count(own.nunique(), "session")), message)
