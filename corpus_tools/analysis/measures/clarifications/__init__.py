@@ -55,7 +55,7 @@ def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
 def _requests(talk: pd.DataFrame, sessions: pd.DataFrame, settings: AnalyzeSettings) -> pd.DataFrame:
     chats = set(sessions.loc[sessions["medium"] == "chat", "session_id"])
     asking = talk["kind"].isin(_KINDS)
-    links = []
+    links: list[dict[str, object]] = []
     for _, stretch in talk[talk["stretch"].isin(talk.loc[asking, "stretch"])].groupby("stretch"):
         turns = [Turn(*row) for row in zip(*(stretch[name].tolist() for name in Turn._fields), strict=True)]
         is_chat = stretch["session_id"].iloc[0] in chats or all(turn.start == turn.end for turn in turns)

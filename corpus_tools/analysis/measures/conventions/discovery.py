@@ -90,7 +90,7 @@ def discover(
             expected = _expected(expression, usage, everyone)
             others = None if expected is None else (users[expression] - 1) / (len(dyads) - 1)
             game_term = game_words.issuperset(expression.split())
-            span = progress[candidate.uses[-1].index] - progress[candidate.uses[0].index]
+            span = progress[candidate.uses[-1].number] - progress[candidate.uses[0].number]
             row = {"dyad_id": dyad_id, "expression": expression, **_history(candidate, dyad_id not in unordered)}
             row |= {"expected": expected, "other_dyads": others, "game_term": game_term}
             row["score"] = score(row["occasions"], expected or 0, others or 0, span, naming[expression], game_term)
@@ -98,10 +98,10 @@ def discover(
         for row in _ranked(described, kept):
             rows.append(row)
             candidate = kept[row["expression"]]
-            fresh = {line.index for line in candidate.fresh}
+            fresh = {line.number for line in candidate.fresh}
             for line in candidate.uses:
                 place = (line.session_id, line.utterance_id, line.speaker)
-                uses.append((dyad_id, row["expression"], *place, line.index not in fresh, progress[line.index]))
+                uses.append((dyad_id, row["expression"], *place, line.number not in fresh, progress[line.number]))
     return (
         pd.DataFrame(rows, columns=list(_CONVENTIONS)).astype(_CONVENTIONS),
         pd.DataFrame(uses, columns=list(_USES)).astype(_USES),
@@ -137,7 +137,7 @@ def _expressions(lines: list[Line], settings: AnalyzeSettings) -> dict[str, Cand
             mentions[mention.expression].append((line, mention))
     found = {}
     for expression, pairs in mentions.items():
-        uses = list({line.index: line for line, _ in pairs}.values())
+        uses = list({line.number: line for line, _ in pairs}.values())
         found[expression] = Candidate(pairs, uses, fresh_uses(uses, settings))
     return found
 
@@ -154,7 +154,7 @@ def _recurring(found: dict[str, Candidate], one_sided: bool) -> dict[str, Candid
 def _maximal(candidates: dict[str, Candidate]) -> dict[str, Candidate]:
     """Drop an expression that mostly occurs inside a longer one: "white", if it is nearly always "white panel"."""
     inside = {
-        (line.index, mention.offset + skipped, length)
+        (line.number, mention.offset + skipped, length)
         for candidate in candidates.values()
         for line, mention in candidate.mentions
         for length in range(1, mention.length)
@@ -163,7 +163,7 @@ def _maximal(candidates: dict[str, Candidate]) -> dict[str, Candidate]:
     return {
         expression: candidate
         for expression, candidate in candidates.items()
-        if sum((line.index, mention.offset, mention.length) in inside for line, mention in candidate.mentions)
+        if sum((line.number, mention.offset, mention.length) in inside for line, mention in candidate.mentions)
         < _MOSTLY * len(candidate.mentions)
     }
 
@@ -206,7 +206,7 @@ def _naming_shares(lines: list[Line]) -> dict[str, float]:
 
 
 def _progress(lines: list[Line]) -> dict[int, float]:
-    return {line.index: place / max(len(lines) - 1, 1) for place, line in enumerate(lines)}
+    return {line.number: place / max(len(lines) - 1, 1) for place, line in enumerate(lines)}
 
 
 def _ranked(rows: list[dict[str, Any]], candidates: dict[str, Candidate]) -> list[dict[str, Any]]:
@@ -218,10 +218,10 @@ def _ranked(rows: list[dict[str, Any]], candidates: dict[str, Candidate]) -> lis
     leaders: dict[int, list[str]] = defaultdict(list)
     for row in sorted(rows, key=order):
         uses = candidates[row["expression"]].uses
-        beside = Counter(leader for line in uses for leader in leaders[line.index]).most_common(1)
+        beside = Counter(leader for line in uses for leader in leaders[line.number]).most_common(1)
         if beside and beside[0][1] >= _MOSTLY * len(uses):
             row |= {"variant_of": beside[0][0], "score": row["score"] / 2}
         else:
             for line in uses:
-                leaders[line.index].append(row["expression"])
+                leaders[line.number].append(row["expression"])
     return sorted(rows, key=order)

@@ -32,7 +32,7 @@ def _candidates(conventions: pd.DataFrame, uses: pd.DataFrame, colours: Colours)
     findings = [_shared(own)]
     if len(widespread):
         terms = widespread.groupby("expression")["occasions"].sum().nlargest(5)
-        findings.append(f"The game's own terms, used by most dyads or in its logs, include {_quoted(terms.index)}.")
+        findings.append(f"Common terms, used by most dyads or in the game's logs, include {_quoted(terms.index)}.")
     if own.empty:
         return Display(findings)
     best = own.groupby("dyad_id").head(1)

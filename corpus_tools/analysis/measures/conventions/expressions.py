@@ -81,7 +81,8 @@ def read(texts: pd.Series, language: str) -> list[Reading]:
     forms = {word: _singular(word, content) if known.plurals else word for word in content}
     readings = {}
     for text, found in clauses.items():
-        mentions, length = [], 0
+        mentions: list[Mention] = []
+        length = 0
         for clause in found:
             mentions += _mentions(clause, length, forms, known)
             length += len(clause)

@@ -128,7 +128,7 @@ def _compare(
         theirs = [line for slot, _, _ in match for line in partner.get((slot, expression), ())]
         if not theirs:
             return False
-        fresh = fresh_uses(sorted(uses + theirs, key=lambda line: line.index), settings)
+        fresh = fresh_uses(sorted(uses + theirs, key=lambda line: line.number), settings)
         return len({line.speaker == uses[0].speaker for line in fresh}) == 2
 
     real_share, surrogate_share = (fmean(is_shared(*item) for item in uses.items()) for uses in (real, surrogate))

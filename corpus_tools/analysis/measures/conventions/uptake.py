@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from corpus_tools.analysis.measures.conventions.expressions import Mention, read
+from corpus_tools.analysis.measures.conventions.expressions import Mention, Reading, read
 from corpus_tools.analysis.settings import AnalyzeSettings
 
 
 class Line(NamedTuple):
     """An utterance, cut into expressions. Unknown times are NaN, and ``task`` is empty where none is given."""
 
-    index: int
+    number: int
     dyad_id: str
     session_id: str
     utterance_id: str
@@ -30,7 +30,7 @@ def read_lines(utterances: pd.DataFrame, sessions: pd.DataFrame) -> list[Line]:
     """The utterances, in their order."""
     rows = utterances.merge(sessions[["session_id", "task", "language"]], on="session_id", how="left")
     rows = rows.assign(task=rows["task"].fillna(""), end=rows["end"].fillna(rows["start"]))
-    readings = {}
+    readings: dict[int, Reading] = {}
     for language, texts in rows.groupby("language")["text"]:
         readings.update(zip(texts.index, read(texts, str(language)), strict=True))
     fields = rows[list(Line._fields[1:-2])].itertuples(name=None)
