@@ -45,7 +45,7 @@ def test_what_counts_as_an_expression(text, found):
 
 
 def test_other_languages_use_spacys_stop_words_where_it_has_them():
-    assert expressions("och den koppen", "sv") == ["koppen"]
+    assert expressions("okej, och den koppen", "sv") == ["koppen"]
     assert expressions("umi wasi", "quz") == ["umi", "umi wasi", "wasi"]
 
 

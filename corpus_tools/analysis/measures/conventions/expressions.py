@@ -13,6 +13,7 @@ import pandas as pd
 from corpus_tools.text import spoken
 
 LONGEST = 4
+_INTERNATIONAL = frozenset({"ok", "okay", "okej", "okey", "yes", "yeah", "haha", "hahaha", "hm", "hmm", "mm", "mhm"})
 _CUT_OFF = re.compile(r"[^\W_]+(?:-+|[–—])(?=\s|$)")
 _DRAWN_OUT = re.compile(r"(.)\1{2,}")  # "Ooooh", "hmmmm".
 
@@ -59,7 +60,7 @@ def lexicon(language: str) -> Lexicon:
     except (ImportError, LookupError, ValueError):
         blank = spacy.blank("xx")
     if blank.lang != "en":
-        return Lexicon(blank.tokenizer, frozenset(blank.Defaults.stop_words))
+        return Lexicon(blank.tokenizer, _INTERNATIONAL.union(blank.Defaults.stop_words))
     lists = tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
     classes = {name: frozenset(members.split()) for name, members in lists.items()}
     general = classes["function"] | classes["discourse"] | classes["everyday"]

@@ -34,7 +34,7 @@ def read_lines(utterances: pd.DataFrame, sessions: pd.DataFrame) -> list[Line]:
     for language, texts in rows.groupby("language")["text"]:
         readings.update(zip(texts.index, read(texts, str(language)), strict=True))
     fields = rows[list(Line._fields[1:-2])].itertuples(name=None)
-    return [Line(*row, *readings[row[0]]) for row in fields]
+    return [Line._make((*row, *readings[row[0]])) for row in fields]
 
 
 def fresh_uses(uses: Iterable[Line], settings: AnalyzeSettings) -> list[Line]:
