@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -47,7 +48,7 @@ def _figures(figures: Sequence[Figure]) -> None:
             with column.container(border=True, height="stretch"):
                 put(tag("h3", figure.title), tag("p", figure.caption, css="faint caption"))
                 # Streamlit would also fit the axes and legends into the chart's height, and drop labels to do so.
-                chart = figure.chart.properties(autosize={"type": "fit-x", "contains": "padding"})
+                chart: Any = figure.chart.properties(autosize={"type": "fit-x", "contains": "padding"})
                 st.altair_chart(chart, width="stretch", alt=figure.title)
 
 
