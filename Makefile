@@ -26,5 +26,6 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python .venv --constraint constraints.txt --editable ".[speech,dev]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv \
+		--constraint constraints.txt --editable ".[speech,dev]"
 	touch $@

@@ -10,12 +10,36 @@ from corpus_tools._version import __version__
 from corpus_tools.errors import CorpusToolsError
 
 if TYPE_CHECKING:
+    from corpus_tools.pipeline.align import align
+    from corpus_tools.pipeline.analyze import analyze
+    from corpus_tools.pipeline.check import check
+    from corpus_tools.pipeline.importing import import_files
+    from corpus_tools.pipeline.run import run
+    from corpus_tools.pipeline.tag import tag
     from corpus_tools.store.corpus import Corpus
 
-__all__ = ["Corpus", "CorpusToolsError", "__version__"]
+__all__ = [
+    "Corpus",
+    "CorpusToolsError",
+    "__version__",
+    "align",
+    "analyze",
+    "check",
+    "import_files",
+    "run",
+    "tag",
+]
 
 # Loaded on first use, so that importing the package does not import pandas.
-_HOMES = {"Corpus": "store.corpus"}
+_HOMES = {
+    "Corpus": "store.corpus",
+    "align": "pipeline.align",
+    "analyze": "pipeline.analyze",
+    "check": "pipeline.check",
+    "import_files": "pipeline.importing",
+    "run": "pipeline.run",
+    "tag": "pipeline.tag",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-from corpus_tools.errors import CorpusToolsError
+from corpus_tools.errors import CorpusToolsError, has_extra
 from corpus_tools.pipeline.align import align_stage
 from corpus_tools.pipeline.analyze import analyze_stage
 from corpus_tools.pipeline.ingest import Ingested, ingest
 from corpus_tools.pipeline.settings import STAGES, Overrides, Pipeline, PipelineName, load_pipeline
 from corpus_tools.pipeline.steps import Outcome, Progress, silent, warnings
-from corpus_tools.pipeline.tag import tag_stage
-from corpus_tools.pipeline.transcribe import transcribe_stage
+from corpus_tools.pipeline.tag import make_taggers, tag_stage
+from corpus_tools.pipeline.transcribe import time_words_stage, transcribe_stage
 from corpus_tools.store.writer import Writer, writing
 
 
@@ -31,6 +31,10 @@ def run(
     if until is not None and until not in STAGES:
         raise CorpusToolsError(f"There is no stage called '{until}'.", f"The stages are: {', '.join(STAGES)}.")
     stages = [stage for stage in STAGES[: STAGES.index(until or STAGES[-1]) + 1] if stage in chosen.stages]
+    if not Path(study).is_dir():
+        raise CorpusToolsError("There is no such folder.", "Give the folder that holds the sessions' folders.", study)
+    if "tag" in stages:  # A bad codebook or a missing server should show now, not after hours of recognition.
+        make_taggers(chosen, Path(output))
     with writing(output) as writer:
         found = ingest(writer, Path(study), stages, progress)
         outcomes = list(found.outcomes)
@@ -50,4 +54,7 @@ def _speech(writer: Writer, found: Ingested, pipeline: Pipeline, progress: Progr
     if not pipeline.recognise:
         note = "It has audio and no transcript, and this pipeline does not recognise speech. Use the default pipeline."
         return [Outcome("transcribe", name, "transcribe", "unchanged", warnings([note])) for name in found.to_recognise]
-    return transcribe_stage(writer, found.to_recognise, pipeline.speech, found.file_hashes, progress)
+    outcomes = transcribe_stage(writer, found.to_recognise, pipeline.speech, found.file_hashes, progress)
+    if has_extra("speech"):  # Without it, a given transcript is still whole: only its words have no times.
+        outcomes += time_words_stage(writer, found.to_time, pipeline.speech, found.file_hashes, progress)
+    return outcomes

@@ -36,6 +36,7 @@ def status(folder: CorpusFolder) -> pd.DataFrame:
         contents = contents_fingerprint(folder, sessions)
         for name, result in json.loads(folder.analysis_record.read_bytes()).items():
             state = "done" if result["contents"] == contents else "outdated"
+            state = "failed" if result["state"] == "failed" else state
             rows[None, name] = (None, "analyze", name, state, None, "\n".join(result["notes"]))
     frame = pd.DataFrame(list(rows.values()), columns=_COLUMNS, dtype=object)
     return frame.sort_values("session_id", kind="stable", ignore_index=True)
