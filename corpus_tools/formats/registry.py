@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from corpus_tools.errors import CorpusToolsError
-from corpus_tools.formats import justhink, plain, portal
+from corpus_tools.formats import justhink, minecraft, plain, portal
 from corpus_tools.formats.imported import ImportedSession
 from corpus_tools.formats.reader import TABLE_SUFFIXES
 from corpus_tools.formats.settings import TableMapping
@@ -21,7 +21,7 @@ class Format(Protocol):
         """The file's sessions. ``session_id`` replaces the name that the format would give."""
 
 
-FORMATS: dict[str, Format] = {"portal": portal, "justhink": justhink, "table": plain}
+FORMATS: dict[str, Format] = {"portal": portal, "justhink": justhink, "minecraft": minecraft, "table": plain}
 """In the order of detection: the most particular first."""
 
 
