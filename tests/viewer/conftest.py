@@ -1,4 +1,4 @@
-"""One viewer and one browser for all tests, on a small synthetic corpus."""
+"""One viewer for all tests, on a small synthetic corpus, and a browser for each module."""
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -64,7 +64,7 @@ def add_played(corpus, study):
     )
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def place(tmp_path_factory):
     """A folder with `study`, `corpus` and `cache`."""
     folder = tmp_path_factory.mktemp("viewer")
@@ -81,13 +81,13 @@ def place(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def address(place):
     with viewing(place / "corpus", place / "cache", "--no-browser") as (_, address):
         yield address
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser(program):
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
     expect.set_options(timeout=20_000)
@@ -95,7 +95,7 @@ def browser(program):
         yield playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def window(browser):
     return browser.new_context(viewport={"width": 1366, "height": 768})
 
