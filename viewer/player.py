@@ -14,6 +14,8 @@ from corpus_tools.store.ids import digest
 from . import FRONTEND
 from .recordings import addresses
 
+_SHOWN = {"session_id", "utterance_id", "position", "speaker", "start", "end", "text"}
+
 
 def show_player(data: dict[str, Any], time: float | None, utterance_id: str | None) -> None:
     """``time`` and ``utterance_id`` say where a newly opened session begins. The player keeps its place after that."""
@@ -53,10 +55,11 @@ def session_data(corpus: Corpus, session_id: str) -> dict[str, Any]:
                 "id": row["utterance_id"],
                 **{name: row[name] for name in ("speaker", "start", "end", "text")},
                 "words": [[w["word"], w["start"], w["end"], w["timing"]] for w in words_of[row["utterance_id"]]],
+                "extra": {name: value for name, value in row.items() if name not in _SHOWN and value is not None},
                 "labels": labels_of[row["utterance_id"]],
                 "context": next(iter(context_of[row["utterance_id"]]), None),
             }
-            for row in _records(utterances[["utterance_id", "speaker", "start", "end", "text"]])
+            for row in _records(utterances)
         ],
     }
     return data | {"revision": digest(data)}

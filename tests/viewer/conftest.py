@@ -72,7 +72,8 @@ def place(tmp_path_factory):
     add_played(corpus, study)
     (study / "private.txt").write_text("not a recording")
     chat = [("A", 0.5, 0.5, "hello"), ("B", 1.0, 1.0, "hi"), ("A", 60.0, 60.0, "bye")]
-    add_session(corpus, "chat", chat, session={"medium": "chat"})
+    flagged = utterances("chat", chat).assign(labels_suspect=[False, True, False]).to_dict("records")
+    add_session(corpus, "chat", chat, session={"medium": "chat"}, utterances=flagged)
     add_session(corpus, "<b>a & b/?", [("<i>A", None, None, MARKUP), ("B", None, None, "")], session={"task": MARKUP})
     add_session(corpus, "moved", PLAYED[:2], media=[medium("gone", "track", "blue", "gone.wav")])
     with writing(corpus) as writer:

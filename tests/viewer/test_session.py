@@ -122,11 +122,13 @@ def test_choosing_a_session_and_going_back(page, address):
     page.get_by_role("combobox", name="Session").click()
     page.get_by_role("option", name="chat").click()
     expect(page.locator(".text")).to_have_text(["hello", "hi", "bye"])
+    expect(page.locator(".chips")).to_have_text(["", "imported labels suspect", ""])
     assert parse_qs(urlsplit(page.url).query) == {"session": ["chat"]}
     expect(page.locator("[data-media-id]")).to_have_count(0)
 
     page.get_by_role("button", name="Play").click()  # The clock runs without any recording.
     expect(current(page)).to_have_text("hi")
+    expect(page.locator(".extra dd")).to_have_text("true")
 
     page.go_back()
     expect(page.locator(".text")).to_have_count(len(PLAYED))

@@ -21,13 +21,14 @@ export class Details {
       this.node.replaceChildren(el("p", { className: "faint" }, hint));
       return;
     }
-    const { speaker, start, end, text, context, labels } = utterance;
+    const { speaker, start, end, text, context, labels, extra } = utterance;
     const span = start === null ? "" : end > start ? `${stamp(start, true)} – ${stamp(end, true)}` : stamp(start, true);
     const subtask = context?.subtask && el("span", { className: "subtask" }, faint("Subtask "), context.subtask);
     this.node.replaceChildren(
       el("header", {}, this.#name(speaker), el("q", { dir: "auto", title: text }, text || "…"), faint(span), subtask || null),
       context ? this.#context(speaker, context) : el("p", { className: "faint" }, "What was done and seen is unknown: no game log is aligned with this utterance."),
       labels.length ? labelList(labels, layers) : el("p", { className: "faint" }, "Not labelled."),
+      el("dl", { className: "labels extra" }, Object.entries(extra).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, String(value))))),
     );
   }
 

@@ -120,6 +120,7 @@ export class Transcript {
     const wanted = ({ layer }) => value === "all" || value === String(layer) || (value === "main" && isMain(this.layers[layer]));
     for (const [utterance, { chips }] of this.rows) {
       chips.replaceChildren(...utterance.labels.filter((label) => label.preferred && wanted(label)).flatMap((label) => this.#chip(label)));
+      if (utterance.extra.labels_suspect === true && value !== "none") chips.append(el("span", { className: "chip doubtful" }, "imported labels suspect"));
     }
     this.#reveal();
   }
