@@ -1,0 +1,1 @@
+"""Screen recordings: the frame at a time, finding pictures, fitting a log to a video, and excerpts."""
