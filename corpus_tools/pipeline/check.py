@@ -17,7 +17,7 @@ from corpus_tools.study.ownership import held_sessions
 from corpus_tools.study.plan import Plan, has_errors, plan_session
 
 _COLUMNS = {"session_id": "string", "file": "string", "stream": "Int64", "channel": "Int64", "seconds": "Float64"}
-_COLUMNS |= {"role": "string", "speaker": "string", "offset": "Float64", "why": "string"}
+_COLUMNS |= {"role": "string", "speaker": "string", "offset": "Float64", "offset_method": "string", "why": "string"}
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _write_draft(plan: Plan) -> Path:
 
 
 def _rows(plan: Plan) -> list[dict[str, object]]:
-    offsets = {placed.use: placed.offset for placed in plan.media}
+    positions = {placed.use: placed.position for placed in plan.media}
     return [
         {
             "session_id": plan.session.id,
@@ -99,7 +99,8 @@ def _rows(plan: Plan) -> list[dict[str, object]]:
             "seconds": None if use.duration is None else round(use.end - use.start, 2),
             "role": use.role,
             "speaker": use.speaker,
-            "offset": offsets.get(use, use.file.offset),
+            "offset": positions[use].offset if use in positions else use.file.offset,
+            "offset_method": positions[use].offset_method if use in positions else None,
             "why": use.why,
         }
         for use in plan.uses

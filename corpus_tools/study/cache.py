@@ -1,10 +1,11 @@
-"""Fingerprints and surveys of a study's files, kept so that a rerun reads and decodes nothing."""
+"""Fingerprints, surveys and links of a study's files, kept so that a rerun reads and decodes nothing."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -13,9 +14,14 @@ from corpus_tools.files import replacing
 from corpus_tools.media.survey import Survey, survey
 from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.store.ids import digest
+from corpus_tools.sync.link import Link, Unlinked
 
 _SURVEY_REVISION = 1  # Raised when a survey would come out differently.
 _SURVEYS = TypeAdapter(list[Survey])
+_LINK_REVISION = 1
+_LINK: TypeAdapter[Link | Unlinked] = TypeAdapter(Link | Unlinked)
+
+Kept = TypeVar("Kept")
 
 
 class FileCache:
@@ -46,14 +52,21 @@ class FileCache:
         return self._hashes[path][2]
 
     def surveys(self, paths: Sequence[str]) -> list[Survey]:
+        return self._kept(_SURVEYS, _SURVEY_REVISION, paths, lambda: survey([self._root / path for path in paths]))
+
+    def link(self, paths: Sequence[str], parts: object, make: Callable[[], Link | Unlinked]) -> Link | Unlinked:
+        """``parts`` says which sounds and times of the two files are compared."""
+        return self._kept(_LINK, ["link", _LINK_REVISION, parts], paths, make)
+
+    def _kept(self, form: TypeAdapter[Kept], key: object, paths: Sequence[str], make: Callable[[], Kept]) -> Kept:
         kept = None
         with suppress(CorpusToolsError, OSError, ValueError):  # The survey itself reports a file that cannot be read.
             if self._folder and paths:
-                kept = self._folder / f"{digest([_SURVEY_REVISION, *map(self.sha256, paths)])}.json"
-                return _SURVEYS.validate_json(kept.read_bytes())
-        made = survey([self._root / path for path in paths])
+                kept = self._folder / f"{digest([key, *map(self.sha256, paths)])}.json"
+                return form.validate_json(kept.read_bytes())
+        made = make()
         if kept:
-            self._write(kept, _SURVEYS.dump_json(made))
+            self._write(kept, form.dump_json(made))
         return made
 
     def save(self) -> None:

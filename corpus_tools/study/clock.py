@@ -1,6 +1,6 @@
 """Putting a session's recordings on its clock."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -8,6 +8,7 @@ from corpus_tools.errors import Problem
 from corpus_tools.study.discover import Session
 from corpus_tools.study.settings import MEDIA_ROLES
 from corpus_tools.study.uses import Use
+from corpus_tools.sync.arrange import Position
 
 _OVERLAP = 0.5  # Seconds by which the parts of one track may overlap, since offsets are typed by hand.
 
@@ -15,23 +16,22 @@ _OVERLAP = 0.5  # Seconds by which the parts of one track may overlap, since off
 @dataclass(frozen=True)
 class Placed:
     use: Use
-    offset: float
-    method: str
-    drift: float = 0.0
+    position: Position
 
     @property
     def span(self) -> tuple[float, float]:
         """On the session clock."""
-        return self.offset + self.use.start * (1 + self.drift), self.offset + self.use.end * (1 + self.drift)
+        offset, scale = self.position.offset, 1 + self.position.drift
+        return offset + self.use.start * scale, offset + self.use.end * scale
 
 
-def place(uses: Sequence[Use]) -> list[Placed]:
-    """Each recording at its given offset. Without one, the part that is used starts at 0."""
-    return [
-        Placed(use, 0.0 - use.start, "assumed") if use.file.offset is None else Placed(use, use.file.offset, "given")
-        for use in uses
-        if use.role in MEDIA_ROLES
-    ]
+def place(uses: Sequence[Use], synced: Mapping[str, Position]) -> list[Placed]:
+    """Each recording where syncing put its file, or at its given offset. Otherwise its used part starts at 0."""
+    return [Placed(use, synced.get(use.file.name) or _unsynced(use)) for use in uses if use.role in MEDIA_ROLES]
+
+
+def _unsynced(use: Use) -> Position:
+    return Position(0.0 - use.start, "assumed") if use.file.offset is None else Position(use.file.offset, "given")
 
 
 def doubled_voices(session: Session, placed: Sequence[Placed]) -> Iterator[Problem]:

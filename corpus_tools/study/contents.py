@@ -1,7 +1,7 @@
 """A planned session as tables, with its transcripts and logs read and checked against its recordings."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
@@ -66,9 +66,7 @@ def media_rows(plan: Plan) -> list[dict[str, Any]]:
             "duration": use.duration,
             "use_from": use.start,
             "use_to": use.end,
-            "offset": placed.offset,
-            "drift": placed.drift,
-            "offset_method": placed.method,
+            **asdict(placed.position),
         }
         for placed in plan.media
         for use in [placed.use]

@@ -93,8 +93,8 @@ def _offsets(plan: Plan) -> Iterator[str]:
     ends: dict[str | None, float] = {}
     for name, group in groupby(plan.media, key=lambda placed: placed.use.file.name):
         placed = min(group, key=lambda placed: not placed.use.has_voices)
-        use, start = placed.use, placed.offset
-        if use.has_voices and use.speaker in ends and use.file.offset is None:
+        use, start = placed.use, placed.position.offset
+        if use.has_voices and use.speaker in ends and placed.position.offset_method == "assumed":
             start = ends[use.speaker]
             yield f"{_quoted(name)} = {start:.2f}  {GUESS}: straight after the file before, with no gap"
         else:

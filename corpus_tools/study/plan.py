@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpus_tools.errors import CorpusToolsError, Problem
 from corpus_tools.formats.registry import is_transcript
-from corpus_tools.study import clock, names, recordings
+from corpus_tools.study import clock, names, recordings, syncing
 from corpus_tools.study.cache import FileCache
 from corpus_tools.study.discover import LAYOUT, Session, StudyFile
 from corpus_tools.study.settings import MEDIA_ROLES
@@ -49,8 +49,10 @@ def plan_session(session: Session, cache: FileCache) -> Plan:
     others = [_other(session, file, speakers, problems) for file in session.files if not _is_recording(file)]
     uses += _readable(session, others, any(use.has_voices for use in uses), problems)
     uses.sort(key=lambda use: (use.file.name, use.stream or 0, use.channel or 0))
-    plan = Plan(session, uses, clock.place(uses), problems)
+    synced, doubts = syncing.sync(session, uses, cache)
+    plan = Plan(session, uses, clock.place(uses, synced), problems)
     problems += [
+        *doubts,
         *clock.doubled_voices(session, plan.media),
         *clock.apart(session, plan.media),
         *_transcript_problems(plan),
@@ -140,10 +142,11 @@ def _transcript_problems(plan: Plan) -> Iterator[Problem]:
             if not are_parts and (use.speaker == other.speaker or None in (use.speaker, other.speaker)):
                 remedy = 'Under [files], set one to "ignore" or give each its speaker.'
                 yield Problem(f"{other.file.name} is a transcript of the same talk.", remedy, plan.path(use))
-        twins = [one for one in plan.media if names.stem(one.use.file.name) == names.stem(use.file.name) and one.offset]
-        if twins and use.file.offset is None:
+        twins = [one for one in plan.media if names.stem(one.use.file.name) == names.stem(use.file.name)]
+        if (twins := [one for one in twins if abs(one.position.offset) > 0.01]) and use.file.offset is None:
+            line = f'"{use.file.name}" = {twins[0].position.offset:g}'
             message = f"Its times are taken as session time, though {twins[0].use.file.name} has an offset."
-            remedy = f'If they count from that file\'s start, add "{use.file.name}" = {twins[0].offset:g} to [offsets].'
+            remedy = f"If they count from that file's start, add {line} to [offsets]."
             yield Problem(message, remedy, plan.path(use), severity="warning")
 
 

@@ -91,6 +91,7 @@ class SessionSettings(_WithAttributes):
     speakers: dict[Name, Speaker] = Field(default_factory=dict)
     files: dict[str, tuple[FileRule, ...]] = Field(default_factory=dict)
     offsets: dict[str, float] = Field(default_factory=dict)
+    sync: bool = True
     transcript: TableMapping | None = None
     events: TableMapping | None = None
     poses: TableMapping | None = None

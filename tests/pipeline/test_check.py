@@ -27,7 +27,7 @@ def test_every_problem_is_listed_at_once(tmp_path, cli):
 def test_warnings_alone_pass_and_nothing_is_written(tmp_path, cli):
     study = write_study(tmp_path / "study", {"a/blue.wav": BLUE, "a/orange.wav": SILENCE})
     before = sorted(tmp_path.rglob("*"))
-    assert "1 session, 0 errors, 1 warning" in cli("check", study, "-o", tmp_path / "out").stdout
+    assert "1 session, 0 errors, 2 warnings" in cli("check", study, "-o", tmp_path / "out").stdout
     assert sorted(tmp_path.rglob("*")) == before
 
 
@@ -38,5 +38,5 @@ def test_a_folder_with_no_session_says_what_to_do(tmp_path):
 
 def test_real_calls(data, tmp_path):
     checked = check(harper_valley_study(data, tmp_path, ["0002f70f7386445b"]))
-    assert checked.problems == []
+    assert ["given offsets are used" in problem.message for problem in checked.problems] == [True]
     assert checked.files[["speaker", "offset"]].to_numpy().tolist() == [["agent", 2.051], ["caller", 0]]

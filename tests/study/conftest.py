@@ -10,8 +10,10 @@ class Found:
     def __init__(self, checked):
         self.checked = checked
         self.rows = checked.files.astype(object).where(checked.files.notna(), None).to_dict("records")
-        self.errors = [str(problem) for problem in checked.problems if problem.severity == "error"]
-        self.warnings = [str(problem) for problem in checked.problems if problem.severity == "warning"]
+        # These recordings are too short to sync. That warning is tested in tests/sync.
+        self.problems = [problem for problem in checked.problems if "cannot be synced" not in problem.message]
+        self.errors = [str(problem) for problem in self.problems if problem.severity == "error"]
+        self.warnings = [str(problem) for problem in self.problems if problem.severity == "warning"]
 
     def used(self, *columns):
         columns = columns or ("file", "role", "speaker")

@@ -38,19 +38,19 @@ def test_without_audio_a_log_is_held_against_the_transcript(session):
 
 def test_a_name_with_no_track(session):
     assert "'P2'" in session(PAIR | {"events.csv": events(("blue", 1), ("P2", 2))}).errors[0]
-    assert session({"session.toml": '[events]\nspeakers = {P2 = "orange"}'}).checked.problems == []
+    assert session({"session.toml": '[events]\nspeakers = {P2 = "orange"}'}).problems == []
 
 
 def test_a_third_actor_beside_both_players_is_a_warning_until_it_is_listed(session):
     found = session(PAIR | {"events.csv": events(("blue", 1), ("orange", 2), ("turret", 3))})
     assert (found.errors, "'turret'" in found.warnings[0]) == ([], True)
-    assert session({"session.toml": "[speakers.turret]\nplayer = false"}).checked.problems == []
+    assert session({"session.toml": "[speakers.turret]\nplayer = false"}).problems == []
 
 
 def test_two_files_for_one_table_are_joined_only_on_request(session):
     files = {"events.csv": events(("blue", 1)), "events.tsv": events(("orange", 2)).replace(",", "\t")}
     assert "events table too" in session(PAIR | files).errors[0]
-    assert session({"session.toml": '[files]\n"events.*" = "events"'}).checked.problems == []
+    assert session({"session.toml": '[files]\n"events.*" = "events"'}).problems == []
 
 
 def test_two_transcripts_of_the_same_talk(session):

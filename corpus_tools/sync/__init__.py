@@ -1,0 +1,1 @@
+"""Offsets and clock drift, from the sound that recordings share."""

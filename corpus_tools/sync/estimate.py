@@ -1,0 +1,143 @@
+"""The link between two traces: one or two parallel lines through the lags of their windows."""
+
+import numpy as np
+
+from corpus_tools.sync.link import MAX_DRIFT, SHORTEST, SIDES, VOTES, Link, Unlinked
+from corpus_tools.sync.search import WINDOW_SECONDS, Matches, follow, locate
+from corpus_tools.sync.trace import Trace
+
+_SAME = 0.001  # Seconds between lags that are one path of sound. A head that moves by 30 cm changes it this much.
+_NETWORK = 0.04  # Seconds between two paths that no room accounts for.
+_USUAL_DRIFT = 50e-6  # The standard deviation of drift where the sound does not show it.
+_JUMP = 0.01
+
+
+def estimate(first: Trace, second: Trace) -> Link | Unlinked:
+    """The same link whichever recording comes first, since the shorter is always sought in the longer."""
+    if len(first.samples) > len(second.samples):
+        found = estimate(second, first)
+        return found.reversed() if isinstance(found, Link) else found
+    if first.end - first.start < SHORTEST:
+        return "nothing"
+    votes = locate(first, second)
+    if isinstance(votes, str):
+        return votes
+    matches = follow(first, second, votes)
+    return _fit(matches, first.start, first.end) if len(matches.times) >= VOTES else "nothing"
+
+
+def _fit(matches: Matches, start: float, end: float) -> Link:
+    middle = float(matches.times.mean())
+    times = matches.times - middle
+    drift = _likeliest_drift(times, matches.lags[:, 0])
+    lags = _without_echoes(matches, times * drift)
+    groups = _directions(lags - times * drift, matches.balances)
+    drift, levels, scatter, drift_error = _parallel_lines(times, lags, groups, drift)
+    off = lags - times * drift
+    # What lies between two directions is a third source, such as the game, and no fault of the line.
+    strays = off - levels[0] if len(groups) == 1 else np.concatenate([off[g] - np.median(off[g]) for g in groups])
+    order = np.argsort(times if len(groups) == 1 else np.concatenate([times[group] for group in groups]))
+    lasting, jump = _wander(
+        np.sort(times) if len(groups) == 1 else np.sort(times[np.any(groups, axis=0)]), strays[order]
+    )
+    error = max(2 * scatter, lasting) + 2 * drift_error * max(end - middle, middle - start)
+    return Link(
+        outward=max(levels) - middle * drift,
+        inward=min(levels) - middle * drift,
+        drift=drift,
+        error=float(error),
+        seconds=len(times) * WINDOW_SECONDS,
+        middle=middle,
+        balance=float(np.median(matches.balances)),
+        jump=jump and (jump[0] + middle, jump[1]),
+    )
+
+
+def _likeliest_drift(times: np.ndarray, lags: np.ndarray) -> float:
+    """The slope that brings most pairs of windows to one lag, so that two paths or a step do not tilt it."""
+    some = np.unique(np.linspace(0, len(times) - 1, 100).astype(int))
+    a, b = (some[index] for index in np.triu_indices(len(some), 1))
+    spans, rises = times[b] - times[a], lags[b] - lags[a]
+    slopes = np.sort(rises / np.maximum(spans, 0.1))
+    slopes = slopes[np.abs(slopes) <= MAX_DRIFT]
+    slopes = np.append(0.0, slopes[:: len(slopes) // 400 + 1])
+
+    def support(slope: float) -> float:
+        off = np.abs(rises - slope * spans)
+        return float(np.exp(-off / (_SAME / 2)).sum() + 0.2 * np.exp(-off / (_NETWORK / 2)).sum())
+
+    return float(max(slopes, key=support))
+
+
+def _without_echoes(matches: Matches, trend: np.ndarray) -> np.ndarray:
+    """One lag for each window: of its strong peaks, the one that most other windows have too."""
+    off = matches.lags - trend[:, None]
+    strong = matches.scores >= 0.5 * matches.scores[:, :1]
+    order = np.argsort(off, axis=None)
+    pool, total = off.ravel()[order], np.append(0, np.cumsum((matches.scores * strong).ravel()[order]))
+    support = total[np.searchsorted(pool, off + _SAME)] - total[np.searchsorted(pool, off - _SAME)]
+    return matches.lags[np.arange(len(off)), (support * strong).argmax(axis=1)]
+
+
+def _directions(off: np.ndarray, balances: np.ndarray) -> list[np.ndarray]:
+    """Which windows hold sound that went inward and which outward; or all as one, if it did not go both ways.
+
+    A voice is later and weaker in the partner's recording. Where it is not weaker, as in two recordings of a call,
+    the two lags must be far apart and take turns.
+    """
+    few = max(1, len(off) // 50)
+    low, high = np.sort(balances)[[few, -1 - few]]
+    inward, outward = balances < low + (high - low) / 3, balances > high - (high - low) / 3
+    if high - low > SIDES and _are_apart(off[inward], off[outward], _SAME / 2):
+        return [inward, outward]
+    low, high = np.sort(off)[[few, -1 - few]]
+    inward, outward = off < low + (high - low) / 3, off > high - (high - low) / 3
+    turns = np.count_nonzero(np.diff(outward[inward | outward]))
+    if high - low > _NETWORK and turns >= 3 and _are_apart(off[inward], off[outward], _NETWORK):
+        between = (~inward & ~outward).mean()
+        if between < 0.1 or np.std(off[~inward & ~outward]) < (high - low) / 20:
+            return [inward, outward]
+    return [np.ones(len(off), bool)]
+
+
+def _are_apart(inward: np.ndarray, outward: np.ndarray, least: float) -> bool:
+    gap = np.median(outward) - np.median(inward)
+    return bool(gap > least + 3 * max(_deviation(inward), _deviation(outward)))
+
+
+def _deviation(values: np.ndarray) -> float:
+    """A standard deviation that outliers do not move."""
+    return float(1.48 * np.median(np.abs(values - np.median(values))))
+
+
+def _parallel_lines(
+    times: np.ndarray, lags: np.ndarray, groups: list[np.ndarray], drift: float
+) -> tuple[float, list[float], float, float]:
+    """Least squares without the outliers: the slope, each group's lag at time 0, the scatter and the slope's error."""
+    for _ in range(3):
+        spans, rests = [], []
+        for group in groups:
+            off = lags[group] - times[group] * drift
+            near = np.abs(off - np.quantile(off, 0.5, method="lower")) <= max(3 * _deviation(off), _SAME / 2)
+            spans.append(times[group][near] - times[group][near].mean())
+            rests.append(off[near] - off[near].mean())
+        span, rest = np.concatenate(spans), np.concatenate(rests)
+        scatter = max(float(rest.std()), _SAME / 10)
+        # Neighbouring windows err together, so that many are worth no more than a few.
+        precision = np.square(span).mean() * min(len(span), 12) / scatter**2
+        measured = drift + span @ rest / max(span @ span, 1e-9)
+        drift = float(measured * precision / (precision + _USUAL_DRIFT**-2))
+    levels = [float(np.quantile(lags[group] - times[group] * drift, 0.5, method="lower")) for group in groups]
+    return drift, levels, scatter, float((precision + _USUAL_DRIFT**-2) ** -0.5)
+
+
+def _wander(times: np.ndarray, off: np.ndarray) -> tuple[float, tuple[float, float] | None]:
+    """The furthest that several windows in a row lie from the line, and the largest step among them."""
+    run = 5
+    if len(off) < run:
+        return float(np.median(np.abs(off))), None
+    steady = np.median(np.lib.stride_tricks.sliding_window_view(off, run), axis=1)
+    steps = np.diff(steady, prepend=steady[0])
+    at = int(np.abs(steps).argmax())
+    jump = (float(times[at + run // 2]), float(steps[at])) if abs(steps[at]) > _JUMP else None
+    return float(np.abs(steady).max()), jump

@@ -1,0 +1,49 @@
+"""What the sound says about the clocks of two recordings."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+MAX_DRIFT = 500e-6
+PROBE_SECONDS = 4
+VOTES = 3
+SHORTEST = VOTES * PROBE_SECONDS
+SIDES = 6.0  # dB of balance that show on whose side a sound was made.
+
+Unlinked = Literal["nothing", "repeats"]
+"""Why there is no link: no shared sound, or only sound that fits in several places."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """A sound at file time ``t`` in the first recording is at ``lag + t * (1 + drift)`` in the second.
+
+    Sound takes time to travel, so there may be two lags: ``outward`` for sound from the first recording's side, and
+    the smaller ``inward`` for sound from the second's. With one lag both are equal, and ``balance`` is by how many dB
+    that sound is more prominent in the first. ``middle`` is the first's file time amid the shared sound, ``error``
+    the seconds by which the line may be off anywhere, and ``jump`` the time and size of a step that it cannot follow.
+    """
+
+    outward: float
+    inward: float
+    drift: float
+    error: float
+    seconds: float
+    middle: float
+    balance: float
+    jump: tuple[float, float] | None = None
+
+    @property
+    def lag(self) -> float:
+        return (self.outward + self.inward) / 2
+
+    def reversed(self) -> "Link":
+        scale = 1 + self.drift
+        return replace(
+            self,
+            outward=-self.inward / scale,
+            inward=-self.outward / scale,
+            drift=1 / scale - 1,
+            middle=self.lag + self.middle * scale,
+            balance=-self.balance,
+            jump=self.jump and (self.lag + self.jump[0] * scale, -self.jump[1]),
+        )

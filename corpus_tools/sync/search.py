@@ -1,0 +1,161 @@
+"""Where the sound of one trace is in another: roughly, over all lags, and then exactly, window by window.
+
+A lag is the second trace's file time less the first's. A score is a correlation in standard deviations of chance.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft, ndimage, signal
+
+from corpus_tools.sync.link import MAX_DRIFT, PROBE_SECONDS, VOTES, Unlinked
+from corpus_tools.sync.trace import HOP, RATE, SPREAD, Trace
+
+_PROBE = PROBE_SECONDS * RATE  # Much longer, and drift would smear the peak.
+_PROBES, _ROUNDS = 48, 3
+_BLOCK = 1 << 17
+_CELL = RATE // 4
+_REACH = 1.5  # Seconds between lags that are one alignment: the round trip of a slow call.
+_REACH_CELLS = _REACH * RATE / _CELL
+_SIGNIFICANT = 6.5  # Chance reaches about 5.5 over all the lags of an hour.
+_UNIQUE = 1.4  # How many times better than anywhere else a probe must fit for it to vote.
+_MAJORITY = 3  # How many times the votes of any other alignment the winner needs.
+_REPEATED = 9.0  # A score that chance never reaches.
+WINDOW_SECONDS = 2
+_WINDOW = WINDOW_SECONDS * RATE
+_PEAKS = 4
+
+
+@dataclass(frozen=True)
+class Matches:
+    """A row for each window of the first trace that is found in the second, with its best peaks, best first.
+
+    ``balances`` is by how many dB the shared sound is more prominent in the first trace than in the second.
+    """
+
+    times: np.ndarray
+    lags: np.ndarray
+    scores: np.ndarray
+    balances: np.ndarray
+
+
+def locate(first: Trace, second: Trace) -> np.ndarray | Unlinked:
+    """Rows of time and rough lag, for the probes of the first trace that bear out one alignment and no other."""
+    starts = _probe_starts(first)
+    rounds = _ROUNDS if len(starts) == _PROBES else 1
+    # A row for each probe and a column for each lag. NaN where the probe is not tried or lies outside the second.
+    scores = np.full((len(starts), (starts[-1] + len(second.samples)) // _CELL + _PROBE // _CELL), np.nan, "f4")
+    times = first.start + starts / RATE + PROBE_SECONDS / 2
+    for turn in range(rounds):
+        for row, cells in zip(
+            range(turn, len(starts), rounds), _fits(first, second, starts[turn::rounds]), strict=True
+        ):
+            scores[row, (starts[-1] - starts[row]) // _CELL :][: len(cells)] = cells
+        chosen, columns, is_certain = _by_vote(times, np.nan_to_num(scores))
+        if is_certain:
+            break
+    if not chosen.any():
+        chosen, columns = _by_pattern(times, scores)
+    if not chosen.any():
+        return "repeats" if (scores >= _REPEATED).any(axis=1).sum() >= VOTES else "nothing"
+    lags = ((columns + 0.5) * _CELL - _PROBE - starts[-1]) / RATE + second.start - first.start
+    return np.column_stack([times, lags])[chosen]
+
+
+def _by_vote(times: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The probes that win, each probe's best column, and whether more probes could hardly change that.
+
+    A probe that fits in several places, as looping music does, has no vote.
+    """
+    columns, best = scores.argmax(axis=1), scores.max(axis=1)
+    elsewhere = (scores * (np.abs(np.arange(scores.shape[1]) - columns[:, None]) > _REACH_CELLS)).max(axis=1)
+    votes = (best >= _SIGNIFICANT) & (best >= _UNIQUE * elsewhere)
+    agree = np.abs(columns - columns[:, None]) * _CELL / RATE <= _REACH + MAX_DRIFT * np.abs(times - times[:, None])
+    counts = (agree & votes).sum(axis=1) * votes
+    side = agree[counts.argmax()]
+    won, rival = counts.max(), counts[~side].max(initial=0)
+    # Speech that drowns a loop in some places makes it seem unique in another, so then every dissent counts.
+    dissent = ((best >= _REPEATED) & ~side).sum()
+    wins = won >= VOTES and won >= _MAJORITY * rival and won >= min(dissent, 4 * VOTES)
+    return votes & side & wins, columns, bool(won >= 2 * VOTES and not dissent)
+
+
+def _by_pattern(times: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For sound effects, each of which recurs but whose sequence does not: the line that most probes fit.
+
+    A loop fits other lines too, wherever the recordings overlap on them.
+    """
+    fits = ndimage.maximum_filter1d(scores >= _SIGNIFICANT, 3, axis=1)
+    along = (times - times[0]) / (times[-1] - times[0])
+    most = int(MAX_DRIFT * (times[-1] - times[0]) * RATE / _CELL)
+
+    def tilted(table: np.ndarray, tilt: int) -> np.ndarray:
+        return np.array([np.roll(row, -round(tilt * share)) for row, share in zip(table, along, strict=True)])
+
+    tilt = max(sorted(range(-most, most + 1), key=abs), key=lambda tilt: tilted(fits, tilt).sum(axis=0).max())
+    fits, overlaps = tilted(fits, tilt), tilted(~np.isnan(scores), tilt)
+    column = fits.sum(axis=0).argmax()
+    chosen, is_other = fits[:, column], np.abs(np.arange(fits.shape[1]) - column) > _REACH_CELLS
+    again, could = (table[chosen][:, is_other].sum(axis=0) for table in (fits, overlaps))
+    is_loop = ((again > VOTES) & (again > could / 2)).any()
+    wins = chosen.sum() >= max(2 * VOTES, 2 * fits[:, is_other].sum(axis=0).max()) and not is_loop
+    return chosen & wins, column + tilt * along
+
+
+def follow(first: Trace, second: Trace, votes: np.ndarray) -> Matches:
+    """Look for every window of the first trace near the lag of the closest vote."""
+    rows = []
+    for at in range(0, len(first.samples) - _WINDOW + 1, _WINDOW):
+        time = first.start + at / RATE + WINDOW_SECONDS / 2
+        voted_at, lag = votes[np.abs(votes[:, 0] - time).argmin()]
+        reach = round((_REACH + MAX_DRIFT * abs(voted_at - time)) * RATE)
+        begin = at + round((lag + first.start - second.start) * RATE) - reach
+        if not -_WINDOW - 2 * reach < begin < len(second.samples):
+            continue
+        window, around = _without_tones(first.cut(at, _WINDOW)), second.cut(begin, _WINDOW + 2 * reach)
+        size = fft.next_fast_len(len(around), real=True)
+        # The envelope of the correlation does not depend on polarity or on the phase shifts of filters.
+        envelope = np.abs(fft.ifft(2 * fft.rfft(around, size) * fft.rfft(window, size).conj(), size)[: 2 * reach])
+        peaks = signal.find_peaks(envelope, height=_SIGNIFICANT, distance=RATE // 500)[0]
+        peaks = peaks[envelope[peaks] >= _SIGNIFICANT * np.median(envelope) / 1.2]
+        if not len(peaks):
+            continue
+        peaks = np.resize(peaks[np.argsort(-envelope[peaks])], _PEAKS)
+        before, top, after = (envelope[peaks + step] for step in (-1, 0, 1))
+        exact = peaks + 0.5 * (after - before) / np.maximum(2 * top - before - after, 1e-6)
+        shared = np.square((window * around[peaks[0] :][:_WINDOW]).reshape(-1, HOP).sum(axis=1)) ** 2
+        hops = np.arange(_WINDOW // HOP)
+        theirs = second.levels.take(round((begin + peaks[0]) / HOP) + hops, mode="clip")
+        balance = np.average(first.levels[at // HOP + hops] - theirs, weights=shared + 1e-20)
+        time += np.average(hops + 0.5, weights=shared + 1e-20) * HOP / RATE - WINDOW_SECONDS / 2
+        rows.append([time, balance, *((begin + exact - at) / RATE + second.start - first.start), *top])
+    table = np.array(rows).reshape(-1, 2 + 2 * _PEAKS)
+    return Matches(table[:, 0], table[:, 2 : 2 + _PEAKS], table[:, 2 + _PEAKS :], table[:, 1])
+
+
+def _probe_starts(trace: Trace) -> np.ndarray:
+    """The liveliest window in each stretch of the trace. Quiet sound counts as much as loud."""
+    count = len(trace.samples) // _PROBE
+    levels = trace.levels[: count * _PROBE // HOP].reshape(count, -1)
+    lively = np.clip(levels - np.percentile(levels, 10, axis=1, keepdims=True), 0, 15).mean(axis=1)
+    stretches = np.array_split(np.arange(count), min(count, _PROBES))
+    return np.array([stretch[lively[stretch].argmax()] for stretch in stretches]) * _PROBE
+
+
+def _without_tones(window: np.ndarray) -> np.ndarray:
+    """Mains hum and held notes match at any lag, so they are cut down. The result is scaled to give scores."""
+    spectrum = fft.rfft(window)
+    size = np.abs(spectrum) + 1e-6
+    flat = fft.irfft(spectrum * np.minimum(1, 2 * np.median(size) / size))
+    return flat / np.float32(1.08 * SPREAD * np.linalg.norm(flat) + 1e-6)
+
+
+def _fits(first: Trace, second: Trace, starts: np.ndarray) -> np.ndarray:
+    """Each probe's best score in each cell of the second trace, from one probe's length before its start."""
+    probes = [fft.rfft(_without_tones(first.cut(at, _PROBE)), _BLOCK).conj() for at in starts]
+    step = (_BLOCK - _PROBE) // _CELL * _CELL
+    blocks = []
+    for at in range(-_PROBE, len(second.samples), step):
+        spectrum = fft.rfft(second.cut(at, _BLOCK))
+        blocks.append([np.abs(fft.irfft(spectrum * probe)[:step]).reshape(-1, _CELL).max(axis=1) for probe in probes])
+    return np.hstack(blocks)[:, : (len(second.samples) + _PROBE) // _CELL]
