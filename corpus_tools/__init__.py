@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from corpus_tools.pipeline.importing import import_files
     from corpus_tools.pipeline.run import run
     from corpus_tools.pipeline.tag import tag
-    from corpus_tools.store.corpus import Corpus
+    from corpus_tools.world.corpus import Corpus
+    from corpus_tools.world.joining import join
 
 __all__ = [
     "Corpus",
@@ -26,17 +27,19 @@ __all__ = [
     "analyze",
     "check",
     "import_files",
+    "join",
     "run",
     "tag",
 ]
 
 # Loaded on first use, so that importing the package does not import pandas.
 _HOMES = {
-    "Corpus": "store.corpus",
+    "Corpus": "world.corpus",
     "align": "pipeline.align",
     "analyze": "pipeline.analyze",
     "check": "pipeline.check",
     "import_files": "pipeline.importing",
+    "join": "world.joining",
     "run": "pipeline.run",
     "tag": "pipeline.tag",
 }

@@ -1,19 +1,33 @@
-"""The ``align`` stage: joining each utterance to the logs."""
+"""The ``align`` stage: visibility from poses where there is no log of it, then each utterance's context."""
 
+import hashlib
 import os
 from collections.abc import Collection
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
 
+import pandas as pd
+
+from corpus_tools.errors import CorpusToolsError
 from corpus_tools.pipeline.settings import Overrides, PipelineName, load_pipeline
-from corpus_tools.pipeline.steps import Advance, Made, Outcome, Progress, Step, run_steps, silent
+from corpus_tools.pipeline.steps import Advance, Made, Outcome, Progress, Step, run_steps, silent, warnings
+from corpus_tools.store import schema
 from corpus_tools.store.commit import Recipe
 from corpus_tools.store.corpus import Corpus
 from corpus_tools.store.session import StoredSession
 from corpus_tools.store.writer import Writer, writing
-from corpus_tools.world.context import READS, build_context
+from corpus_tools.world import context, scene
+from corpus_tools.world.attention import choose_sights, has_log
+from corpus_tools.world.methods import FIELD_OF_VIEW
+from corpus_tools.world.obstacles import read_mesh
 from corpus_tools.world.settings import AlignSettings
+from corpus_tools.world.sight import derive_visibility
 
-_LOGS = ("events", "visibility", "segments")
+_LOGS = ("events", "visibility", "segments", "poses", "objects")
+_SIGHT = "sight"
+"""The part that holds visibility from poses. Its record's ``model`` is the method."""
 
 
 def align(
@@ -23,7 +37,7 @@ def align(
     settings: Overrides | None = None,
     progress: Progress = silent,
 ) -> list[Outcome]:
-    """Write the ``context`` of every session that has both utterances and logs."""
+    """Derive ``visibility`` from poses, and write the ``context`` of every session with utterances and logs."""
     chosen = load_pipeline(pipeline, settings)
     with writing(Corpus.open(corpus).path) as writer:
         return align_stage(writer, chosen.align, progress)
@@ -32,19 +46,126 @@ def align(
 def align_stage(
     writer: Writer, settings: AlignSettings, progress: Progress, session_ids: Collection[str] | None = None
 ) -> list[Outcome]:
+    """One outcome for each session that has something to align."""
+    everything = writer.folder.sessions()
+    meshes, notes = _meshes(writer, everything, settings)
+    sessions = [session for session in everything if session_ids is None or session.session_id in session_ids]
     steps = []
-    for session in writer.folder.sessions():
-        if session_ids is not None and session.session_id not in session_ids:
+    hashed = cache(_sha256)
+    for session in sessions:
+        key, mesh = session.session_id, meshes.get(session.session_id)
+        if _derives(session, settings):
+            recipe = Recipe(
+                "align",
+                files={mesh.name: hashed(mesh)} if mesh else {},
+                tables={name: session.fingerprint(name) for name in scene.READS},
+                settings=settings.model_dump(include={"fov", "aspect", "range", "max_gap"}),
+            )
+            steps.append(Step(key, _SIGHT, recipe, partial(_derive, session, settings, mesh)))
+            continue
+        if mesh and session.holds("poses"):
+            notes.append(
+                "A mesh was not used where visibility is not derived. To derive it, set align.visibility=poses."
+            )
+        if _SIGHT in session.records or writer.has_failed(key, _SIGHT):
+            writer.withdraw(key, _SIGHT)
+    derived = {outcome.session_id: outcome for outcome in run_steps(writer, steps, progress)}
+
+    steps = []
+    for key in (session.session_id for session in sessions):
+        session = writer.folder.session(key)
+        if key in derived and derived[key].state == "failed":
             continue
         if session.holds("utterances") and any(map(session.holds, _LOGS)):
-            tables = {name: session.fingerprint(name) for name in READS}
-            recipe = Recipe("align", tables=tables, settings=settings.model_dump(mode="json"))
-            steps.append(Step(session.session_id, "align", recipe, partial(_make, session, settings)))
+            tables = {name: session.fingerprint(name) for name in context.READS}
+            chosen = settings.model_dump(mode="json", exclude={"meshes"})
+            files = session.records[_SIGHT].recipe.files if _SIGHT in session.records else {}
+            recipe = Recipe("align", files, tables, chosen, revision=2)
+            steps.append(Step(key, "align", recipe, partial(_contextualise, session, settings)))
         elif "align" in session.records:
-            writer.withdraw(session.session_id, "align")
-    return run_steps(writer, steps, progress)
+            writer.withdraw(key, "align")
+    joined = [_as_one(outcome, derived.pop(outcome.session_id, None)) for outcome in run_steps(writer, steps, progress)]
+    outcomes = [*joined, *derived.values()]
+    if outcomes and notes:
+        general = [*outcomes[0].problems, *warnings(dict.fromkeys(notes))]
+        outcomes[0] = replace(outcomes[0], problems=general)
+    return outcomes
 
 
-def _make(session: StoredSession, settings: AlignSettings, _: Advance) -> Made:
-    context, notes = build_context({name: session.frame(name) for name in READS}, settings)
-    return Made({"context": context}, notes=notes)
+def _as_one(outcome: Outcome, derived: Outcome | None) -> Outcome:
+    if derived is None:
+        return outcome
+    state = derived.state if outcome.state == "unchanged" else outcome.state
+    return replace(outcome, state=state, problems=[*derived.problems, *outcome.problems])
+
+
+def _meshes(
+    writer: Writer, sessions: list[StoredSession], settings: AlignSettings
+) -> tuple[dict[str, Path], list[str]]:
+    """Each session's mesh: its own, or else its task's. A path starts from the current folder or the study's."""
+    meshes, used = {}, set()
+    root = writer.folder.manifest().get("study_root") or "."
+    for session in sessions if settings.meshes else ():
+        names = [session.session_id, *session.rows("sessions")["task"].to_pylist()]
+        used |= set(names)
+        if given := next((settings.meshes[name] for name in names if name in settings.meshes), None):
+            places = [Path(given).expanduser(), Path(root) / given]
+            meshes[session.session_id] = next((path for path in places if path.is_file()), places[0])
+    unused = sorted(set(settings.meshes) - used)
+    return meshes, [f"align.meshes names '{name}', which is no session or task of this corpus." for name in unused]
+
+
+def _sha256(path: Path) -> str:
+    """A file that cannot be read has none, and fails in its session's own step."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
+
+
+def _derives(session: StoredSession, settings: AlignSettings) -> bool:
+    if not session.holds("poses") or settings.visibility not in ("auto", "poses"):
+        return False
+    return settings.visibility == "poses" or not has_log(_given_visibility(session), session.frame("segments"))
+
+
+def _given_visibility(session: StoredSession) -> pd.DataFrame:
+    """The current rows that were not derived from poses here."""
+    parts = [
+        session.part_frame(part, "visibility")
+        for part, record in session.records.items()
+        if part != _SIGHT and record.counts.get("visibility") and not session.is_outdated(record)
+    ]
+    return pd.concat(parts, ignore_index=True) if parts else schema.empty("visibility")
+
+
+def _derive(session: StoredSession, settings: AlignSettings, mesh: Path | None, _: Advance) -> Made:
+    if mesh and not mesh.is_file():
+        remedy = "In align.meshes, give its path from the current folder or the study's."
+        raise CorpusToolsError("There is no such mesh.", remedy, mesh)
+    world = scene.load_scene({name: session.frame(name) for name in scene.READS}, settings.max_gap)
+    if not world.viewers:
+        note = (
+            "No player has a pose with a yaw, so visibility was not derived. A player's entity is their speaker name."
+        )
+        return Made({}, notes=[note])
+    rows, method, notes = derive_visibility(world, settings, read_mesh(mesh) if mesh else None)
+    versions = {} if method == FIELD_OF_VIEW else {"embreex": _embree_version()}
+    return Made({"visibility": rows}, model=method, versions=versions, notes=notes)
+
+
+@cache
+def _embree_version() -> str:
+    return version("embreex")
+
+
+def _contextualise(session: StoredSession, settings: AlignSettings, _: Advance) -> Made:
+    tables = {name: session.frame(name) for name in context.READS if name != "visibility"}
+    world = scene.load_scene(tables, settings.max_gap)
+    method = session.records[_SIGHT].model if _SIGHT in session.records else None
+    derived = session.part_frame(_SIGHT, "visibility") if method else None
+    given = _given_visibility(session)
+    sights = choose_sights(given, derived, tables["segments"], world, method, settings.visibility)
+    rows, notes = context.build_context(tables, world, sights, settings)
+    return Made({"context": rows}, notes=notes)

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 import pyarrow as pa
@@ -15,7 +15,7 @@ from corpus_tools.errors import CorpusToolsError
 from corpus_tools.store import schema
 from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.store.session import StoredSession
-from corpus_tools.store.status import status
+from corpus_tools.store.status import edits, status
 
 
 class Corpus:
@@ -29,7 +29,7 @@ class Corpus:
         self._folder.manifest()
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> "Corpus":
+    def open(cls, path: str | os.PathLike[str]) -> Self:
         """Open the folder that ``run`` or ``import`` wrote."""
         return cls(path)
 
@@ -76,6 +76,10 @@ class Corpus:
         The state is ``done``, ``outdated`` or ``failed``. An analysis has no ``session_id``.
         """
         return status(self._folder)
+
+    def edits(self) -> pd.DataFrame:
+        """A row for each edit that a person made. Its ``state`` is ``applied``, ``undone`` or ``conflict``."""
+        return edits(self._folder)
 
     def analysis_notes(self) -> dict[str, list[str]]:
         """For each analysis that was run: whose labels it used, what it left out, and what it could not compute."""

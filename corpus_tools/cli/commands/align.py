@@ -3,7 +3,7 @@ from corpus_tools.cli.app import CorpusArgument, PipelineOption, SetOption, app
 
 @app.command()
 def align(corpus: CorpusArgument, pipeline: PipelineOption = "default", settings: SetOption = None) -> None:
-    """Join each utterance to what the players did and saw."""
+    """Derive visibility from poses, and join each utterance to what the players did and had in view."""
     from corpus_tools.cli.console import finish, progress_bars, say
     from corpus_tools.pipeline.align import align
     from corpus_tools.pipeline.settings import parse_overrides

@@ -1,0 +1,87 @@
+"""The columns of ``context`` that say what the players did."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.world.intervals import Rule, matching_rows
+from corpus_tools.world.scene import Scene
+from corpus_tools.world.settings import AlignSettings
+from corpus_tools.world.talk import ROLES, Cells, Coverage, Talk, logged_stretches
+from corpus_tools.world.tracks import Flags
+
+IN_TIME = 0.3
+"""Seconds between a word and an action within which they are in time."""
+
+
+def action_columns(
+    talk: Talk, tables: Mapping[str, pd.DataFrame], scene: Scene, settings: AlignSettings
+) -> tuple[dict[str, list], list[str]]:
+    """The columns, and notes on what is unknown."""
+    events = tables["events"]
+    what = (events["action"].astype(str) + " " + events["object"].fillna("").astype(str)).str.strip()
+    log = pd.DataFrame({"who": events["actor"], "what": what, "start": events["start"], "end": events["end"]})
+    coverage = logged_stretches(tables["segments"], "events", log["who"])
+    running = _game_is_logged(talk, scene, log)
+    windows: dict[str, tuple[Rule, float, np.ndarray, np.ndarray]] = {
+        "before": ("before", settings.before, np.maximum(talk.start - settings.before, 0), talk.start),
+        "during": ("overlaps", 0, talk.start, talk.end),
+        "after": ("after", settings.after, talk.end, talk.end + settings.after),
+    }
+    columns: dict[str, list] = {}
+    for role in ROLES:
+        for when, (rule, window, start, end) in windows.items():
+            cells = talk.collect(role, log, talk.known(role, coverage, start, end), rule, window)
+            columns[f"{role}_actions_{when}"] = [c if c or on else None for c, on in zip(cells, running, strict=True)]
+    columns["partner_next_action"], columns["partner_delay"] = _next_actions(talk, log, coverage, running)
+    columns["words_with_action"] = _words_with_action(talk, tables["words"], log, columns["speaker_actions_during"])
+    notes = []
+    if len(log) and (absent := sorted(set(talk.players) - set(coverage))):
+        notes.append(f"The events log never names {' or '.join(absent)}, so what they did is unknown.")
+    return columns, notes
+
+
+def _game_is_logged(talk: Talk, scene: Scene, log: pd.DataFrame) -> Flags:
+    """Events do not show when their log began or ended, but a run of poses does. Outside both, nothing is known."""
+    times = [track.times for track in scene.tracks.values() if len(track.times) > 1]
+    if not times or log.empty:
+        return np.ones(len(talk.rows), bool)
+    first, last = min(log["start"].min(), *(t[0] for t in times)), max(log["end"].max(), *(t[-1] for t in times))
+    return (talk.start >= first) & (talk.end <= last)
+
+
+def _next_actions(talk: Talk, log: pd.DataFrame, coverage: Coverage, running: Flags) -> tuple[Cells, list]:
+    """The partner's first action to begin once the utterance has, and the seconds from the utterance's end to it."""
+    onsets, names = np.full(len(talk.rows), np.inf), np.full(len(talk.rows), None)
+    horizon = talk.end.copy()
+    for person, positions in talk.people("partner"):
+        own = log[log["who"] == person].sort_values("start", kind="stable")
+        found = np.searchsorted(own["start"].to_numpy(float), talk.start[positions])
+        onsets[positions] = np.append(own["start"].to_numpy(float), np.inf)[found]
+        names[positions] = np.append(own["what"].to_numpy(object), [None])[found]
+        if person in coverage:
+            horizon[positions] = np.maximum(horizon[positions], coverage[person][:, 1].max())
+    known = running & talk.known("partner", coverage, end=np.minimum(onsets, horizon))
+    actions = [([name] if name else []) if sure else None for name, sure in zip(names, known, strict=True)]
+    return actions, np.where(known & np.isfinite(onsets), (onsets - talk.end).round(6), np.nan).tolist()
+
+
+def _words_with_action(talk: Talk, words: pd.DataFrame, log: pd.DataFrame, during: Cells) -> Cells:
+    """Unknown for an utterance with no words, or with one whose time was not measured."""
+    words = words.sort_values("position", kind="stable").merge(talk.rows[["utterance_id", "speaker"]])
+    widened = words.assign(start=words["start"] - IN_TIME, end=words["end"] + IN_TIME)
+    in_time = np.zeros(len(words), bool)
+    for person, positions in words.groupby("speaker").indices.items():
+        own = np.asarray(positions)
+        in_time[own[matching_rows(widened.iloc[own], log[log["who"] == person], "overlaps")[0]]] = True
+    unmeasured = (words["timing"] != "measured") | words["start"].isna() | words["end"].isna()
+    found: dict[str, list[str]] = {
+        key: [] for key in set(words["utterance_id"]) - set(words.loc[unmeasured, "utterance_id"])
+    }
+    for key, word in zip(words["utterance_id"][in_time], words["word"][in_time], strict=True):
+        if key in found:
+            found[key].append(word)
+    return [
+        None if acts is None else found.get(key) for key, acts in zip(talk.rows["utterance_id"], during, strict=True)
+    ]

@@ -1,0 +1,203 @@
+"""The columns of ``context`` that say what the players had in view and looked at, and how they stood."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.world.gaze import looks
+from corpus_tools.world.intervals import matching_rows
+from corpus_tools.world.methods import FROM_POSES, PICTURE
+from corpus_tools.world.scene import Scene
+from corpus_tools.world.talk import ROLES, Cells, Coverage, Talk, as_sets, logged_stretches, matched
+from corpus_tools.world.tracks import Flags, covers
+
+FOLLOW = 2.0
+"""Seconds after an utterance in which a turn of gaze still counts."""
+
+_SOURCES = {"log": "the log", "poses": "poses", "picture": "picture matches"}
+
+
+@dataclass(frozen=True)
+class Sights:
+    """The rows of ``visibility`` from one source, as ``who``, ``what``, ``start`` and ``end``, and what they cover."""
+
+    rows: pd.DataFrame
+    coverage: Coverage
+    method: str | None
+    notes: list[str]
+
+
+def has_log(visibility: pd.DataFrame, segments: pd.DataFrame) -> bool:
+    """Whether rows that were not derived here make a log. One in which nothing was ever visible has only segments."""
+    marked = (segments["kind"] == "logged") & (segments["name"] == "visibility")
+    return bool((visibility["method"] != PICTURE).any() or marked.any())
+
+
+def choose_sights(
+    given: pd.DataFrame,
+    derived: pd.DataFrame | None,
+    segments: pd.DataFrame,
+    scene: Scene,
+    method: str | None,
+    wanted: str,
+) -> Sights:
+    """One source for the whole session. ``derived`` was made from poses by ``method``, and ``given`` is the rest."""
+    pictured = given["method"] == PICTURE
+    sources = {
+        "log": given[~pictured] if has_log(given, segments) else None,
+        "poses": derived,
+        "picture": given[pictured] if pictured.any() else None,
+    }
+    held = {name: rows for name, rows in sources.items() if rows is not None}
+    source = next(iter(held), "") if wanted == "auto" else wanted
+    notes = [
+        f"Visibility from {_SOURCES[name]} is in the visibility table, but not in context. "
+        f"To use it, set align.visibility={name}."
+        for name in held
+        if name != source
+    ]
+    rows = held.get(source, given.iloc[:0])
+    plain = rows[["viewer", "target", "start", "end"]].rename(columns={"viewer": "who", "target": "what"})
+    if source not in held:
+        return Sights(plain, {}, None, notes)
+    if source == "poses":
+        coverage = {name: track.aimed() for name, track in scene.viewers.items()}
+    else:
+        coverage = logged_stretches(segments, "visibility" if source == "log" else PICTURE, rows["viewer"])
+        method = ", ".join(sorted(set(rows["method"]))) or "log"
+    if absent := " or ".join(sorted(set(scene.players) - set(coverage))):
+        lack = "No pose gives a direction for" if source == "poses" else "The visibility log never names"
+        notes.append(f"{lack} {absent}, so what they had in view is unknown.")
+    return Sights(plain, coverage, method, notes)
+
+
+def sight_columns(talk: Talk, sights: Sights, scene: Scene) -> dict[str, list]:
+    known = {role: talk.known(role, sights.coverage) for role in ROLES}
+    sees = {role: as_sets(talk.collect(role, sights.rows, known[role]), known[role]) for role in ROLES}
+    both = as_sets(matched(talk.rows, _shared(sights.rows, talk.players)), known["speaker"] & known["partner"])
+    overlaps = []
+    for mine, theirs, shared in zip(sees["speaker"], sees["partner"], both, strict=True):
+        either = {*(mine or ()), *(theirs or ())} - set(talk.players)
+        overlaps.append(len(either.intersection(shared)) / len(either) if shared is not None and either else None)
+    unplaced = _unplaced(talk, scene) if sights.method in FROM_POSES else [[]] * len(talk.rows)
+    return {
+        "speaker_sees": sees["speaker"],
+        "partner_sees": sees["partner"],
+        "both_see": both,
+        "sees_method": [sights.method] * len(talk.rows),
+        "sees_unknown": as_sets(unplaced, known["speaker"] | known["partner"]),
+        "view_overlap": overlaps,
+    }
+
+
+def gaze_columns(talk: Talk, sights: Sights, scene: Scene, gaze_angle: float) -> dict[str, list]:
+    """Nothing where no player has both poses and visibility, or where no visible target has a place."""
+    viewers = [name for name in scene.viewers if name in sights.coverage]
+    placed = sights.rows["what"].isin([body.name for body in scene.placed])
+    if not viewers or not (sights.method in FROM_POSES or placed.any()):
+        return {}
+    own = {name: sights.rows[sights.rows["who"] == name] for name in viewers}
+    log = pd.concat([looks(scene, name, own[name], gaze_angle).assign(who=name) for name in viewers])
+    aimed = {name: scene.viewers[name].aimed() for name in viewers}
+
+    def known(role: str, later: float = 0) -> Flags:
+        return np.logical_and(*(talk.known(role, each, end=talk.end + later) for each in (aimed, sights.coverage)))
+
+    columns: dict[str, list] = {}
+    turns = _turns_to_follow(log, talk.players)
+    for role in ROLES:
+        columns[f"{role}_gaze"], columns[f"{role}_gaze_seconds"] = _gaze(talk, role, log, known(role))
+        following = known("speaker", FOLLOW) & known("partner", FOLLOW)
+        columns[f"{role}_follows"] = as_sets(talk.collect(role, turns, following), following)
+    joint = matched(talk.rows, _shared(log, talk.players))
+    return columns | {"joint_attention": as_sets(joint, known("speaker") & known("partner"))}
+
+
+def stance_columns(talk: Talk, scene: Scene) -> dict[str, list]:
+    """At the start of each utterance."""
+    places, yaws = {}, {}
+    for role in ROLES:
+        places[role], yaws[role] = np.full((len(talk.rows), 3), np.nan), np.full(len(talk.rows), np.nan)
+        for person, positions in talk.people(role):
+            if track := scene.tracks.get(person):
+                places[role][positions] = track.place_at(talk.start[positions])
+                yaws[role][positions] = track.angles_at(talk.start[positions])[:, 0]
+    return {
+        "distance": np.linalg.norm(places["partner"] - places["speaker"], axis=1).tolist(),
+        "relative_orientation": np.abs((yaws["partner"] - yaws["speaker"] + 180) % 360 - 180).tolist(),
+    }
+
+
+def _gaze(talk: Talk, role: str, log: pd.DataFrame, known: Flags) -> tuple[Cells, list[float | None]]:
+    """The targets, by how much of the utterance each has; and the length of the longest look at the first."""
+    cells: Cells = [[] if sure else None for sure in known]
+    seconds: list[float | None] = [None] * len(cells)
+    numbered = log.assign(what=list(zip(log["what"], log["start"], log["end"], strict=True)))
+    found: list = talk.collect(role, numbered, known)
+    for position, (own, start, end) in enumerate(zip(found, talk.start, talk.end, strict=True)):
+        if own:
+            shares: Counter = Counter()
+            for target, first, last in own:
+                shares[target] += min(last, end) - max(first, start)
+            cells[position] = targets = [target for target, _ in shares.most_common()]
+            seconds[position] = round(max(last - first for name, first, last in own if name == targets[0]), 6) or None
+    return cells, seconds
+
+
+def _meetings(log: pd.DataFrame, players: list[str]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Row for row, an interval of one player and one of the other that overlap and have the same target."""
+    if len(players) != 2:
+        return
+    first, second = (log[log["who"] == player] for player in players)
+    mine, theirs = (rows.groupby("what").indices for rows in (first, second))
+    for target in sorted(mine.keys() & theirs.keys(), key=str):
+        one, other = first.iloc[mine[target]], second.iloc[theirs[target]]
+        left, right = matching_rows(one, other, "overlaps")
+        yield one.iloc[left].reset_index(drop=True), other.iloc[right].reset_index(drop=True)
+
+
+def _shared(log: pd.DataFrame, players: list[str]) -> pd.DataFrame:
+    """The intervals in which both players have one target."""
+    pieces = [
+        one.assign(start=np.maximum(one["start"], other["start"]), end=np.minimum(one["end"], other["end"]))
+        for one, other in _meetings(log, players)
+    ]
+    return pd.concat(pieces) if pieces else log.iloc[:0]
+
+
+def _turns_to_follow(log: pd.DataFrame, players: list[str]) -> pd.DataFrame:
+    """Each turn to a target at which the other is already looking, as the interval of ``FOLLOW`` that it ends."""
+    pieces = [
+        follower[follower["turned"] & (follower["start"] > leader["start"])]
+        for pair in _meetings(log, players)
+        for follower, leader in (pair, pair[::-1])
+    ]
+    turns = pd.concat(pieces) if pieces else log.iloc[:0]
+    return turns.assign(start=turns["start"] - FOLLOW, end=turns["start"])
+
+
+def _unplaced(talk: Talk, scene: Scene) -> list[list[str]]:
+    """What exists during each utterance with no known place for some of that time."""
+    cells: list[list[str]] = [[] for _ in range(len(talk.rows))]
+    starts, ends = talk.start, talk.end
+    for body in scene.bodies:
+        if not (body.track and body.track.fixed):
+            start, end = np.maximum(starts, body.start), np.minimum(ends, body.end)
+            placed = covers(body.track.known() if body.track else np.zeros((0, 2)), start, end)
+            for position in np.flatnonzero((start <= end) & ~placed):
+                cells[position].append(body.name)
+    return cells
+
+
+def gap_notes(talk: Talk, sights: Sights, columns: Mapping[str, list]) -> list[str]:
+    """How many timed utterances fall where a player's log has nothing."""
+    missed = np.zeros(len(talk.rows), bool)
+    for role in ROLES:
+        unknown = np.array([cell is None for cell in columns[f"{role}_sees"]], bool)
+        missed |= unknown & talk.rows[role].isin(list(sights.coverage)).to_numpy() & ~np.isnan(talk.start)
+    log = "poses" if sights.method in FROM_POSES else "visibility log"
+    note = f"{missed.sum()} of {len(missed)} utterances meet a gap in the {log}, so a player's view is unknown there."
+    return [note] if missed.any() else []
