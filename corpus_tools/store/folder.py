@@ -8,10 +8,14 @@ from typing import Any
 
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.files import is_clutter
+from corpus_tools.store import journal
 from corpus_tools.store.ids import safe_name
-from corpus_tools.store.session import StoredSession
+from corpus_tools.store.schema import TABLES
+from corpus_tools.store.session import FOLLOW_UTTERANCES, StoredSession
 
 FORMAT_VERSION = 1
+
+_FOLLOWING = {"utterances": ["utterances", *FOLLOW_UTTERANCES]}
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,15 @@ class CorpusFolder:
     @property
     def work(self) -> Path:
         return self.path / "work"
+
+    @property
+    def edits(self) -> Path:
+        return self.path / "edits"
+
+    @property
+    def published_edits(self) -> Path:
+        """Holds how long each journal was when the tables were last published."""
+        return self.work / "published-edits.json"
 
     @property
     def scratch(self) -> Path:
@@ -55,12 +68,27 @@ class CorpusFolder:
         return sorted((session for session in found if session.records), key=lambda session: session.session_id)
 
     def pending(self) -> dict[str, list[Path]]:
-        """For each table, the folders of the sessions whose published rows are behind their commits."""
-        behind = defaultdict(list)
+        """For each table, the folders of the sessions whose published rows are behind their commits or edits."""
+        behind = defaultdict(set)
         for marker in self.pending_folder.glob("*.*"):
             if not is_clutter(marker):
-                behind[marker.suffix[1:]].append(self.work / "sessions" / marker.stem)
-        return dict(behind)
+                behind[marker.suffix[1:]].add(self.work / "sessions" / marker.stem)
+        for folder, table in self._unpublished_edits():
+            behind[table].add(folder)
+        return {table: sorted(folders) for table, folders in behind.items()}
+
+    def _unpublished_edits(self) -> set[tuple[Path, str]]:
+        """Edits take no lock and leave no marker, so a journal that is copied in from elsewhere counts too."""
+        then = json.loads(self.published_edits.read_bytes()) if self.published_edits.exists() else {}
+        now = journal.sizes(self.edits)
+        if now == then:
+            return set()
+        if any(now.get(name, 0) < size for name, size in then.items()):
+            return {(folder, table) for folder in self.work.glob("sessions/*") for table in TABLES}
+        known = {entry.id for entries in journal.read(self.edits, then).entries.values() for entry in entries}
+        entries = [entry for entries in journal.read(self.edits).entries.values() for entry in entries]
+        changed = {(e.session_id, table) for e in entries if e.id not in known for table in journal.CHANGES[e.kind]}
+        return {(self.session_folder(key), name) for key, table in changed for name in _FOLLOWING.get(table, [table])}
 
     def failures(self) -> list[dict[str, str]]:
         """The ``session_id``, ``part``, ``stage`` and ``message`` of each stage whose last attempt failed."""

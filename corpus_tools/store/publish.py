@@ -1,5 +1,6 @@
 """Publishing: the commits as Parquet files that need nothing of ours to read."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpus_tools.files import replacing
-from corpus_tools.store import schema
+from corpus_tools.store import journal, schema
 from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.store.session import StoredSession
 
@@ -16,6 +17,7 @@ _ROW_GROUP = 100_000
 
 def publish(folder: CorpusFolder) -> None:
     """Rewrite each table that is missing or behind. A table is one file, so one rename replaces all of it."""
+    edits = journal.sizes(folder.edits)  # Taken first, so that an edit made meanwhile stays pending.
     pending = folder.pending()
     behind = [table for table in schema.TABLES if table in pending or not folder.table_file(table).exists()]
     sessions = folder.sessions() if behind else []
@@ -23,6 +25,9 @@ def publish(folder: CorpusFolder) -> None:
         with replacing(folder.table_file(table), folder.scratch) as draft:
             _write_table(draft, table, sessions)
     # Only now: while any table is behind, Corpus reads these sessions from their commits.
+    if pending and (edits or folder.published_edits.exists()):
+        with replacing(folder.published_edits, folder.scratch) as draft:
+            draft.write_text(json.dumps(edits), encoding="utf-8")
     for table, folders in pending.items():
         for session_folder in folders:
             (folder.pending_folder / f"{session_folder.name}.{table}").unlink(missing_ok=True)

@@ -25,6 +25,7 @@ TABLES = (
     "segments",
     "context",
     "labels",
+    "judgements",
     "provenance",
 )
 TYPES = {

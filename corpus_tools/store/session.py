@@ -1,27 +1,33 @@
 """One session's tables, put together from its commits."""
 
 import json
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpus_tools.store import schema
+from corpus_tools.store import edited, journal, schema
 from corpus_tools.store.commit import Record, read_record, read_rows
 from corpus_tools.store.ids import digest
+from corpus_tools.store.replay import Replay
 
 ANNOTATOR_ORDER = ("adjudicated", "human", "imported", "llm", "trained", "builtin")
 
 DERIVED_FROM = {"sessions": {"media", "utterances", "events"}, "participants": {"utterances"}}
 """Tables that are completed from others when they are read."""
 
+FOLLOW_UTTERANCES = {"sessions", "participants", "words", "context", "labels", "judgements"}
+"""Tables whose rows can change with the utterances, once people have made edits."""
+
 
 class StoredSession:
     """The commits in one session's folder under ``work/``.
 
     A result whose input tables have changed is never shown as current: its labels are marked ``stale`` and its
-    other rows are left out, until its stage runs again.
+    other rows are left out, until its stage runs again. People's edits are laid over the commits, and one does the
+    same to just the utterances that it touched.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -34,15 +40,35 @@ class StoredSession:
     def session_id(self) -> str:
         return next(iter(self.records.values())).session_id
 
+    @cached_property
+    def entries(self) -> list[journal.Entry]:
+        """The session's lines in the journals, oldest first."""
+        return journal.read(self.folder.parents[2] / "edits").entries.get(self.session_id, []) if self.records else []
+
+    @cached_property
+    def replay(self) -> Replay:
+        utterances, segments, media = (self.committed(name).to_pylist() for name in ("utterances", "segments", "media"))
+        by_id = {row["utterance_id"]: row for row in utterances}
+        recognised = any(record.model for record in self.records.values() if "utterances" in record.outputs)
+        return Replay(by_id, segments, media, recognised).play(self.entries)
+
     def fingerprint(self, table: str) -> str:
-        """Changes whenever what was committed to the table does."""
-        return digest([record.outputs[table] for record in self.records.values() if table in record.outputs])
+        """Changes whenever the table does. After a plus sign come the number of edits to it and the latest's time."""
+        committed = digest([record.outputs[table] for record in self.records.values() if table in record.outputs])
+        edits = self._edits_to(table)
+        return f"{committed}+{len(edits)}@{edits[-1].time!r}" if edits else committed
 
     def holds(self, table: str) -> bool:
-        """Whether any rows were committed to the table. It reads none of them."""
-        return any(record.counts.get(table) for record in self.records.values())
+        """Whether the table has had any rows. It reads none of them."""
+        return any(record.counts.get(table) for record in self.records.values()) or bool(self._edits_to(table))
 
     def is_outdated(self, record: Record) -> bool:
+        """Whether a stage has changed the result's inputs."""
+        inputs = record.recipe.tables.items()
+        return any(self.fingerprint(table).partition("+")[0] != was.partition("+")[0] for table, was in inputs)
+
+    def is_behind(self, record: Record) -> bool:
+        """Whether a stage or a person has changed the result's inputs."""
         return any(self.fingerprint(table) != was for table, was in record.recipe.tables.items())
 
     def frame(self, table: str) -> pd.DataFrame:
@@ -59,11 +85,50 @@ class StoredSession:
             return self._provenance()
         if table == "labels":
             return self._labels()
-        writers = [r for r in self.records.values() if table in r.outputs and not self.is_outdated(r)]
-        rows = schema.stack(table, [read_rows(self._paths[record.part], table) for record in writers])
+        rows = self._with_edits(table, self.committed(table)) if self.entries else self.committed(table)
         if table == "sessions":
             return self._with_duration(rows)
         return self._with_all_speakers(rows) if table == "participants" else rows
+
+    def committed(self, table: str) -> pa.Table:
+        """The rows as the stages left them, without people's edits."""
+        return schema.stack(table, [read_rows(self._paths[record.part], table) for record in self._writers(table)])
+
+    def _writers(self, table: str) -> list[Record]:
+        return [record for record in self.records.values() if table in record.outputs and not self.is_outdated(record)]
+
+    def _edits_to(self, table: str) -> list[journal.Entry]:
+        return [entry for entry in self.entries if table in journal.CHANGES[entry.kind]]
+
+    def _with_edits(self, table: str, rows: pa.Table) -> pa.Table:
+        if table == "judgements":
+            return _from_dicts(table, edited.judgement_rows(self.session_id, self.replay))
+        if table in ("utterances", "segments", "media") and self._edits_to(table):
+            changed = self.replay.ordered() if table == "utterances" else getattr(self.replay, table)
+            return pa.Table.from_pylist([row | {"session_id": self.session_id} for row in changed], rows.schema)
+        if table == "words" and self._edits_to("utterances"):
+            with_the_text = any("utterances" in record.outputs for record in self._writers(table))
+            return _from_dicts(table, edited.word_rows(rows.to_pylist(), self.replay, with_the_text))
+        if table == "context" and self._edits_to("utterances"):
+            moved = {key for record in self._writers(table) for key in self._touched_since(record, timing=True)}
+            return rows.filter(_among(rows, set(self.replay.utterances) - moved))
+        return rows
+
+    def _touched_since(self, record: Record, timing: bool = False) -> set[str]:
+        """The utterances that people have changed since the result was made; with ``timing``, moved ones too."""
+        if "utterances" not in record.recipe.tables:
+            return set()
+        count, _, latest = record.recipe.tables["utterances"].partition("+")[2].partition("@")
+        edits = self._edits_to("utterances")
+        later = [entry for entry in edits if entry.time > float(latest or "-inf")]
+        if len(edits) - len(later) != int(count or 0):  # A journal was added or removed, so trust nothing.
+            return set(self.replay.utterances)
+        by_id = {entry.id: entry for entry in edits}
+        later = [by_id.get(entry.undoes or "", entry) for entry in later]
+        if timing and self.replay.recognised and any(entry.kind == "offset" for entry in later):
+            return set(self.replay.utterances)
+        rows = [row for entry in later if entry.kind == "utterances" for row in entry.new or ()]
+        return {self.replay.current_id(row["utterance_id"]) for row in rows}
 
     def _with_duration(self, sessions: pa.Table) -> pa.Table:
         if not sessions["duration"].null_count:
@@ -83,11 +148,18 @@ class StoredSession:
         pieces, finished = [], []
         for record in writers:
             rows = read_rows(self._paths[record.part], "labels")
-            if self.is_outdated(record):
-                rows = rows.filter(pc.is_in(rows["utterance_id"], self.rows("utterances")["utterance_id"]))
-                rows = _replaced(rows, "status", pc.replace_substring(rows["status"], "ok", "stale"))
+            outdated = self.is_outdated(record)
+            if outdated or self._edits_to("utterances"):
+                rows = rows.filter(_among(rows, set(self.replay.utterances)))
+                stale = _among(rows, set(self.replay.utterances) if outdated else self._touched_since(record))
+                status = pc.if_else(stale, pc.replace_substring(rows["status"], "ok", "stale"), rows["status"])
+                rows = _replaced(rows, "status", status)
             pieces.append(rows)
             finished += [record.finished] * len(rows)
+        if self._edits_to("labels"):
+            by_people, times = edited.label_rows(self.session_id, self.replay)
+            pieces.append(_from_dicts("labels", by_people))
+            finished += times
         labels = schema.stack("labels", pieces)
         return _replaced(labels, "preferred", _preferred(labels, finished))
 
@@ -119,6 +191,10 @@ def _preferred(labels: pa.Table, finished: list[float]) -> list[bool]:
         claim = (status != "ok", rank[annotator], -time, annotator)
         best[question] = min(claim, best.get(question, claim))
     return [best[question][-1] == annotator for question, annotator in zip(questions, annotators, strict=True)]
+
+
+def _among(rows: pa.Table, utterance_ids: set[str]) -> pa.ChunkedArray:
+    return pc.is_in(rows["utterance_id"], pa.array(list(utterance_ids), pa.string()))
 
 
 def _replaced(rows: pa.Table, name: str, values: list | pa.ChunkedArray) -> pa.Table:

@@ -4,6 +4,7 @@ import json
 
 import pandas as pd
 
+from corpus_tools.store import journal
 from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.store.ids import digest
 from corpus_tools.store.session import StoredSession
@@ -18,7 +19,8 @@ def contents_fingerprint(folder: CorpusFolder, sessions: list[StoredSession]) ->
         for session in sessions
         for record in sorted(session.records.values(), key=lambda record: record.finished)
     ]
-    return digest([results, folder.failures()])
+    edits = [entry.id for session in sessions for entry in journal.in_force(session.entries)]
+    return digest([results, folder.failures(), *edits])
 
 
 def status(folder: CorpusFolder) -> pd.DataFrame:
@@ -26,12 +28,18 @@ def status(folder: CorpusFolder) -> pd.DataFrame:
     rows: dict[tuple[str | None, str], tuple[str | None, ...]] = {}
     for session in sessions:
         for part, record in session.records.items():
-            state = "outdated" if session.is_outdated(record) else "done"
+            state = "outdated" if session.is_behind(record) else "done"
             row = (record.session_id, record.recipe.stage, part, state, record.model, "\n".join(record.notes))
             rows[record.session_id, part] = row
     for failure in folder.failures():
         session_id, part = failure["session_id"], failure["part"]
         rows[session_id, part] = (session_id, failure["stage"], part, "failed", None, failure["message"])
+    for session in sessions:
+        if session.entries and (conflicts := session.replay.conflicts):
+            message = f"Edits that could not be applied: {len(conflicts)}. The viewer and Corpus.edits() list them."
+            rows[session.session_id, "edits"] = (session.session_id, "edit", "edits", "failed", None, message)
+    if damaged := journal.read(folder.edits).damaged:
+        rows[None, "edits"] = (None, "edit", "edits", "failed", None, "\n".join(damaged))
     if folder.analysis_record.exists():
         contents = contents_fingerprint(folder, sessions)
         for name, result in json.loads(folder.analysis_record.read_bytes()).items():
@@ -40,3 +48,18 @@ def status(folder: CorpusFolder) -> pd.DataFrame:
             rows[None, name] = (None, "analyze", name, state, None, "\n".join(result["notes"]))
     frame = pd.DataFrame(list(rows.values()), columns=_COLUMNS, dtype=object)
     return frame.sort_values("session_id", kind="stable", ignore_index=True)
+
+
+def edits(folder: CorpusFolder) -> pd.DataFrame:
+    rows = []
+    for session_id, entries in journal.read(folder.edits).entries.items():
+        session, live = folder.session(session_id), {entry.id for entry in journal.in_force(entries)}
+        for entry in entries:
+            if entry.undoes is None:
+                reason = session.replay.conflicts.get(entry.id) if session.records else "Its session is gone."
+                state = "undone" if entry.id not in live else "conflict" if reason else "applied"
+                when = pd.Timestamp(entry.time, unit="s", tz="UTC").round("ms")
+                details = (entry.about, entry.old, entry.new)
+                rows.append((session_id, entry.id, when, entry.who, entry.kind, *details, state, reason))
+    columns = ["session_id", "edit_id", "time", "who", "kind", "about", "old", "new", "state", "reason"]
+    return pd.DataFrame(rows, columns=columns).sort_values("time", kind="stable", ignore_index=True)

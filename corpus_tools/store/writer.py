@@ -21,7 +21,7 @@ from corpus_tools.store.commit import Recipe, Record, fingerprint_rows, write_co
 from corpus_tools.store.folder import FORMAT_VERSION, CorpusFolder
 from corpus_tools.store.ids import safe_name
 from corpus_tools.store.publish import publish
-from corpus_tools.store.session import DERIVED_FROM
+from corpus_tools.store.session import DERIVED_FROM, FOLLOW_UTTERANCES
 
 
 @contextmanager
@@ -133,6 +133,8 @@ class Writer:
         """Mark every table whose rows may change. This comes before the commit, so a crash cannot hide one."""
         session = self.folder.session(session_id)
         changed = tables | set(session.records[part].outputs if part in session.records else ())
+        if session.entries and changed & {"utterances", "media"}:
+            changed |= {"utterances", *FOLLOW_UTTERANCES}
         changed |= {name for r in session.records.values() if changed & set(r.recipe.tables) for name in r.outputs}
         changed |= {name for name, sources in DERIVED_FROM.items() if changed & sources}
         for table in changed | {"provenance"}:

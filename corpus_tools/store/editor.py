@@ -1,0 +1,152 @@
+"""Making edits. Each is checked against the session as it is now, and saved at once under the person's name."""
+
+import math
+import os
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.store import journal
+from corpus_tools.store.anchors import FIELDS, Row, anchor, is_timed, sharing_time
+from corpus_tools.store.folder import CorpusFolder
+from corpus_tools.store.ids import digest
+from corpus_tools.store.replay import SEGMENT_KEY, Replay
+from corpus_tools.store.schema import definition
+
+
+class Editor:
+    """Each method returns the id of its journal entry, for ``undo``. It needs no lock, so it works during a run.
+
+    ``seen`` is an utterance as the person saw it. If someone else has changed it since, the edit is kept in the
+    journal as a conflict, and the error says so.
+    """
+
+    def __init__(self, corpus: str | os.PathLike[str], who: str) -> None:
+        self.folder, self.who = CorpusFolder(Path(corpus)), " ".join(who.split())
+        self.folder.manifest()
+        self.folder.check_writable()
+        if not self.who:
+            raise CorpusToolsError("An edit needs the name of the person who makes it.", "Give your name.")
+
+    def correct(self, utterance_id: str, seen: Row | None = None, **changes: Any) -> str:
+        """Change any of ``speaker``, ``start``, ``end`` and ``text``. The utterance keeps its id."""
+        if unknown := set(changes) - set(FIELDS):
+            raise CorpusToolsError(f"An utterance has no {min(unknown)}.", f"Change one of: {', '.join(FIELDS)}.")
+        old = self._utterance(utterance_id) | {name: value for name, value in (seen or {}).items() if name in FIELDS}
+        return self._save(_session_of(utterance_id), "utterances", {}, [old], [_checked(old | changes)])
+
+    def replace(self, utterance_ids: Sequence[str], pieces: Sequence[Row]) -> str:
+        """Put ``pieces``, with new ids, where the utterances were: several to split, one to merge, none to delete."""
+        if len({_session_of(key) for key in utterance_ids}) != 1:
+            raise CorpusToolsError("These are not utterances of one session.", "Choose at least one, in one session.")
+        if len(utterance_ids) == len(pieces) == 1:
+            return self.correct(utterance_ids[0], **pieces[0])
+        session_id, old = _session_of(utterance_ids[0]), [self._utterance(key) for key in dict.fromkeys(utterance_ids)]
+        return self._save(session_id, "utterances", {}, old, self._identified(session_id, pieces))
+
+    def add(self, session_id: str, piece: Row, after: str | None = None) -> str:
+        """Add an utterance. One without times goes behind the utterance ``after``, or else first."""
+        [new] = self._identified(session_id, [piece])
+        beside = [row["utterance_id"] for row in sharing_time(new, self._replay(session_id).utterances.values())]
+        return self._save(session_id, "utterances", {"after": after, "beside": beside}, [], [new])
+
+    def label(
+        self, utterance_id: str, scheme: str, layer: str, labels: Sequence[str] | None, *, adjudicated: bool = False
+    ) -> str:
+        """Give a layer's labels. An empty list says that none applies, and None withdraws the person's answer."""
+        session_id, annotator = _session_of(utterance_id), "adjudicated" if adjudicated else f"human:{self.who}"
+        about = {"utterance": self._utterance(utterance_id), "scheme": scheme, "layer": layer, "annotator": annotator}
+        earlier = self._replay(session_id).labels.get((utterance_id, scheme, layer, annotator))
+        new = None if labels is None else list(dict.fromkeys([labels] if isinstance(labels, str) else labels))
+        return self._save(session_id, "label", about, earlier.new if earlier else None, new)
+
+    def segment(self, session_id: str, new: Row | None, old: Row | None = None) -> str:
+        """Mark a stretch, change the one that is ``old``, or remove it. A row has the columns of ``segments``."""
+        if new is not None:
+            known = {field["name"] for field in definition("segments")["fields"]} - {"session_id"}
+            if set(new) - known or not new.get("kind") or not is_timed({"start": None, "end": None} | new):
+                raise CorpusToolsError("A segment needs a kind, a start and an end.", f"It may have: {sorted(known)}.")
+            new = new | _span(new) | {name: _TYPES.get(name, str)(new[name]) for name in new if new[name] is not None}
+        return self._save(session_id, "segment", {}, old and {name: old[name] for name in SEGMENT_KEY}, new)
+
+    def nudge(self, session_id: str, media_id: str, offset: float) -> str:
+        """Set a recording's offset. Speech that was recognised from it moves with it."""
+        rows = [row for row in self._replay(session_id).media if row["media_id"] == media_id]
+        if not rows or not math.isfinite(offset):
+            raise CorpusToolsError(f"'{media_id}' cannot be put at {offset} s.", "Check the recording and the time.")
+        return self._save(session_id, "offset", {"media_id": media_id}, rows[0]["offset"], float(offset))
+
+    def judge(self, session_id: str, topic: str, subject: str, value: str | None) -> str:
+        """Record a decision for the ``judgements`` table, or withdraw it with None."""
+        topics = next(f for f in definition("judgements")["fields"] if f["name"] == "topic")["constraints"]["enum"]
+        if topic not in topics:
+            raise CorpusToolsError(f"There is no topic called '{topic}'.", f"The topics are: {', '.join(topics)}.")
+        about = {"topic": topic, "subject": subject if topic.startswith("convention.") else self._utterance(subject)}
+        new = self._utterance(value) if value and topic.startswith("request.") else value
+        earlier = self._replay(session_id).judgements.get((topic, subject), (None,))[0]
+        return self._save(session_id, "judgement", about, earlier, new)
+
+    def undo(self, entry_id: str | None = None) -> str:
+        """Take back an edit; by default this person's latest. The journal keeps both lines."""
+        sessions = journal.read(self.folder.edits).entries.values()
+        live = [entry for entries in sessions for entry in journal.in_force(entries)]
+        found = [entry for entry in live if (entry.id == entry_id if entry_id else entry.who == self.who)]
+        if not found:
+            raise CorpusToolsError("There is no such edit to undo.", "It may have been undone already.")
+        target = max(found, key=lambda entry: entry.time)
+        return self._save(target.session_id, target.kind, {}, None, None, undoes=target.id)
+
+    def _replay(self, session_id: str) -> Replay:
+        session = self.folder.session(session_id)
+        if not session.records:
+            raise CorpusToolsError(f"There is no session '{session_id}'.", "Check its id.", self.folder.path)
+        return session.replay
+
+    def _utterance(self, utterance_id: str) -> Row:
+        row = self._replay(_session_of(utterance_id)).utterances.get(utterance_id)
+        if row is None:
+            remedy = "It may have been split, merged, deleted or transcribed again. Reload and choose again."
+            raise CorpusToolsError(f"There is no utterance '{utterance_id}'.", remedy, self.folder.path)
+        return anchor(row)
+
+    def _identified(self, session_id: str, pieces: Sequence[Row]) -> list[Row]:
+        history = [self.who, len(self.folder.session(session_id).entries)]
+        rows = [_checked({name: piece.get(name) for name in FIELDS}) for piece in pieces]
+        return [
+            {"utterance_id": f"{session_id}:{digest([history, index, row])[:12]}", **row}
+            for index, row in enumerate(rows)
+        ]
+
+    def _save(self, session_id: str, kind: str, about: Row, old: Any, new: Any, undoes: str | None = None) -> str:
+        self._replay(session_id)
+        # After every entry that the person could have seen, even where two machines' clocks disagree.
+        now = max([time.time(), *(entry.time + 1e-3 for entry in self.folder.session(session_id).entries)])
+        entry = journal.Entry(uuid.uuid4().hex, now, self.who, session_id, kind, about, old, new, undoes)
+        journal.append(self.folder.edits, entry)
+        if reason := self._replay(session_id).conflicts.get(entry.id):
+            raise CorpusToolsError(f"The edit is saved as a conflict, and was not applied. {reason}", "Look again.")
+        return entry.id
+
+
+_TYPES: dict[str, Callable[[Any], Any]] = {"start": float, "end": float, "outcome": float}
+
+
+def _session_of(utterance_id: str) -> str:
+    return utterance_id.rpartition(":")[0]
+
+
+def _checked(row: Row) -> Row:
+    if not isinstance(row["text"], str) or not isinstance(row["speaker"], str) or not row["speaker"].strip():
+        raise CorpusToolsError("An utterance needs a speaker and a text, which may be empty.", "Give both.")
+    return row | _span(row)
+
+
+def _span(row: Row) -> Row:
+    span = {edge: None if row[edge] is None else float(row[edge]) for edge in ("start", "end")}
+    times = [time for time in span.values() if time is not None]
+    if not all(map(math.isfinite, times)) or times != sorted(times):
+        raise CorpusToolsError(f"{row['start']} to {row['end']} is not a span of time.", "Put the start first.")
+    return span

@@ -1,0 +1,100 @@
+"""People's edits: an append-only file of JSON lines under ``edits/`` for each writer."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from corpus_tools.store.ids import safe_name
+
+CHANGES = {
+    "utterances": {"utterances"},
+    "offset": {"media", "utterances"},
+    "segment": {"segments"},
+    "label": {"labels"},
+    "judgement": {"judgements"},
+}
+"""Each kind of entry, and the tables that it changes."""
+
+Sizes = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One edit. ``about`` says what it concerns. One with ``undoes`` takes back that entry, and has its kind."""
+
+    id: str
+    time: float
+    who: str
+    session_id: str
+    kind: str
+    about: dict[str, Any] = field(default_factory=dict)
+    old: Any = None
+    new: Any = None
+    undoes: str | None = None
+
+
+@dataclass(frozen=True)
+class Journals:
+    """Each session's entries, oldest first, and a message for each line that could not be read."""
+
+    entries: Mapping[str, list[Entry]]
+    damaged: list[str]
+
+
+def append(folder: Path, entry: Entry) -> None:
+    """Add a line, and have it on the disk before returning. A torn line before it is closed, not continued."""
+    folder.mkdir(exist_ok=True)
+    with (folder / f"{safe_name(entry.who)}.jsonl").open("ab+", buffering=0) as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+        opening = b"" if file.read(1) in (b"", b"\n") else b"\n"
+        line = opening + json.dumps(asdict(entry), allow_nan=False).encode() + b"\n"
+        while line:
+            line = line[file.write(line) :]
+        os.fsync(file.fileno())
+
+
+def sizes(folder: Path) -> dict[str, int]:
+    """The length of each journal. Since they only grow, this marks a moment in their history."""
+    return {path.name: path.stat().st_size for path in sorted(folder.glob("[!.]*.jsonl"))}
+
+
+def read(folder: Path, until: Sizes | None = None) -> Journals:
+    """All journals, as they are or as they were at the given ``sizes``."""
+    stats = {path.name: path.stat() for path in sorted(folder.glob("[!.]*.jsonl"))}
+    lengths = {name: stat.st_size if until is None else until.get(name, 0) for name, stat in stats.items()}
+    return _read(folder, tuple((name, lengths[name], stat.st_mtime_ns) for name, stat in stats.items()))
+
+
+@lru_cache(maxsize=4)
+def _read(folder: Path, versions: tuple[tuple[str, int, int], ...]) -> Journals:
+    found, damaged = {}, []
+    for name, length, _ in versions:
+        for number, line in enumerate((folder / name).read_bytes()[:length].splitlines(), 1):
+            try:
+                entry = _parse(line)
+                found[entry.id] = entry  # A journal that was copied under a second name counts once.
+            except (ValueError, TypeError):
+                if line.strip():
+                    damaged.append(f"edits/{name}, line {number}: This edit is cut off or damaged. Make it again.")
+    entries = defaultdict(list)
+    for entry in sorted(found.values(), key=lambda entry: entry.time):
+        entries[entry.session_id].append(entry)
+    return Journals(dict(entries), damaged)
+
+
+def _parse(line: bytes) -> Entry:
+    entry = Entry(**json.loads(line))
+    if entry.kind not in CHANGES or not isinstance(entry.time, int | float):
+        raise ValueError(entry)
+    return entry
+
+
+def in_force(entries: list[Entry]) -> list[Entry]:
+    """Without the entries that were taken back, and those that took them back."""
+    undone = {entry.undoes for entry in entries}
+    return [entry for entry in entries if entry.undoes is None and entry.id not in undone]

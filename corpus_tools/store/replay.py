@@ -1,0 +1,179 @@
+"""Playing one session's journal entries over what the stages committed.
+
+An edit applies to the speech that it was made on, or not at all: then it is a conflict, with the reason.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from corpus_tools.store.anchors import FIELDS, Row, is_timed, lies_inside, same_speech, sharing_time
+from corpus_tools.store.journal import Entry, in_force
+
+SEGMENT_KEY = ("kind", "name", "start", "end")
+
+
+class _Conflict(Exception):
+    pass
+
+
+@dataclass
+class Replay:
+    """A session's rows with the edits made. ``recognised`` says that the utterances' times came from the sound."""
+
+    utterances: dict[str, Row]
+    segments: list[Row]
+    media: list[Row]
+    recognised: bool
+    labels: dict[tuple[str, str, str, str], Entry] = field(default_factory=dict)
+    """By utterance, scheme, layer and annotator."""
+    judgements: dict[tuple[str, str], tuple[str, Entry]] = field(default_factory=dict)
+    """The value, by topic and subject."""
+    conflicts: dict[str, str] = field(default_factory=dict)
+    origins: dict[str, list[str]] = field(default_factory=dict)
+    """For each utterance that was corrected or made, the committed ones whose speech it holds."""
+    shifts: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """Seconds by which nudged offsets have moved each committed utterance."""
+    _renamed: dict[str, str] = field(default_factory=dict)
+    _removed: set[str] = field(default_factory=set)
+    _set_by_hand: set[tuple[str, str]] = field(default_factory=set)
+
+    def play(self, entries: list[Entry]) -> "Replay":
+        actions = {
+            "utterances": self._utterances,
+            "label": self._label,
+            "segment": self._segment,
+            "offset": self._offset,
+            "judgement": self._judgement,
+        }
+        for entry in in_force(entries):
+            try:
+                actions[entry.kind](entry)
+            except _Conflict as conflict:
+                self.conflicts[entry.id] = str(conflict)
+        for key in [key for key in self.labels if key[0] not in self.utterances]:
+            self.conflicts[self.labels.pop(key).id] = "Its utterance was later split, merged or deleted."
+        for key, (value, entry) in list(self.judgements.items()):
+            if {key[1], value} & self._removed - set(self.utterances):
+                self.conflicts[entry.id] = "An utterance that it names was later split, merged or deleted."
+                del self.judgements[key]
+        return self
+
+    def current_id(self, utterance_id: str) -> str:
+        return utterance_id if utterance_id in self.utterances else self._renamed.get(utterance_id, utterance_id)
+
+    def ordered(self) -> list[Row]:
+        """By start, with untimed rows staying behind the row that they followed."""
+        rows, last, keys = sorted(self.utterances.values(), key=lambda row: row["position"]), float("-inf"), []
+        for row in rows:
+            last = last if row["start"] is None else row["start"]
+            keys.append(last)
+        order = sorted(range(len(rows)), key=keys.__getitem__)
+        return [rows[index] | {"position": position} for position, index in enumerate(order)]
+
+    def _find(self, old: Row) -> Row | None:
+        row = self.utterances.get(self.current_id(old["utterance_id"]))
+        if row is None and self.current_id(old["utterance_id"]) in self._removed:
+            raise _Conflict("An earlier edit split, merged or deleted its utterance.")
+        if row is None and (row := same_speech(old, self.utterances.values())):
+            self._renamed[old["utterance_id"]] = row["utterance_id"]
+        return row
+
+    def _need(self, old: Row) -> Row:
+        if row := self._find(old):
+            return row
+        raise _Conflict("The transcription has changed, and no utterance now has this speaker and span.")
+
+    def _utterances(self, entry: Entry) -> None:
+        found = [self._find(old) for old in entry.old]
+        for old, row in zip(entry.old, found, strict=True):
+            self._refuse_overwriting(row, old, entry)
+        rows = [row for row in found if row]
+        if len(rows) == len(entry.old) == len(entry.new) == 1:
+            self._correct(rows[0], entry.old[0], entry.new[0])
+        else:
+            self._replace(rows if rows and len(rows) == len(found) else self._stretch(entry), entry)
+
+    def _refuse_overwriting(self, row: Row | None, old: Row, entry: Entry) -> None:
+        """Two people changed one thing, and the second had not seen the first's change."""
+        new = entry.new[0] if len(entry.old) == len(entry.new) == 1 else {}
+        for name in FIELDS:
+            wanted = new.get(name, ...)
+            by_hand = row is not None and (row["utterance_id"], name) in self._set_by_hand
+            if row and by_hand and wanted != old[name] and row[name] not in (old[name], wanted):
+                raise _Conflict(f"Another edit had changed its {name} to {row[name]!r}.")
+
+    def _correct(self, row: Row, old: Row, new: Row) -> None:
+        changed = {name: new[name] for name in FIELDS if new[name] != old[name]}
+        result, key = row | changed, row["utterance_id"]
+        if is_timed(result) and result["end"] < result["start"]:
+            raise _Conflict("With the utterance's present times, it would end before it starts.")
+        self.utterances[key] = result
+        self.origins.setdefault(key, [key])
+        self._set_by_hand |= {(key, name) for name in changed}
+
+    def _stretch(self, entry: Entry) -> list[Row]:
+        """What a new transcription has in the time that the edit covered, if none of it reaches beyond."""
+        stretch, beside = entry.old or entry.new, set(entry.about.get("beside", ()))
+        others = [row for key, row in self.utterances.items() if key not in beside]
+        rows = {row["utterance_id"]: row for old in stretch for row in sharing_time(old, others)}
+        if any(key in self.origins for key in rows):
+            raise _Conflict("Another edit had changed the speech in this stretch.")
+        if (entry.old and not rows) or not all(lies_inside(row, stretch) for row in rows.values()):
+            raise _Conflict("The transcription has changed, and its utterances no longer fit this stretch.")
+        return list(rows.values())
+
+    def _replace(self, rows: list[Row], entry: Entry) -> None:
+        before = self.utterances.get(self.current_id(entry.about.get("after") or ""))
+        model = rows[0] if rows else {"position": before["position"] if before else -1}
+        sources = [key for row in rows for key in self.origins.get(row["utterance_id"], [row["utterance_id"]])]
+        for row in rows:
+            del self.utterances[row["utterance_id"]]
+        self._removed |= {row["utterance_id"] for row in [*rows, *entry.old]}
+        for index, new in enumerate(entry.new, 1):
+            self.utterances[new["utterance_id"]] = model | new | {"position": model["position"] + index / 1000}
+            self.origins[new["utterance_id"]] = sources
+            self._set_by_hand |= {(new["utterance_id"], name) for name in FIELDS}
+        self.utterances = {row["utterance_id"]: row for row in self.ordered()}
+
+    def _label(self, entry: Entry) -> None:
+        about = entry.about
+        key = (self._need(about["utterance"])["utterance_id"], about["scheme"], about["layer"], about["annotator"])
+        if entry.new is None:
+            self.labels.pop(key, None)
+        else:
+            self.labels[key] = entry
+
+    def _judgement(self, entry: Entry) -> None:
+        subject, value = (
+            self._need(item)["utterance_id"] if isinstance(item, dict) else item
+            for item in (entry.about["subject"], entry.new)
+        )
+        if value is None:
+            self.judgements.pop((entry.about["topic"], subject), None)
+        else:
+            self.judgements[entry.about["topic"], subject] = (value, entry)
+
+    def _segment(self, entry: Entry) -> None:
+        if entry.old:
+            same = [row for row in self.segments if all(row[name] == entry.old[name] for name in SEGMENT_KEY)]
+            if not same:
+                raise _Conflict("The segment is no longer there.")
+            self.segments.remove(same[0])
+        if entry.new:
+            self.segments.append((same[0] if entry.old else dict.fromkeys(SEGMENT_KEY)) | entry.new)
+
+    def _offset(self, entry: Entry) -> None:
+        row = next((row for row in self.media if row["media_id"] == entry.about["media_id"]), None)
+        if row is None or min(abs(row["offset"] - value) for value in (entry.old, entry.new)) > 1e-3:
+            raise _Conflict("The recording is gone, or its offset has since been changed another way.")
+        shift, source = entry.new - row["offset"], "track" if any(m["kind"] == "track" for m in self.media) else "mix"
+        start, end = (row["offset"] + row[edge] * (1 + row["drift"]) for edge in ("use_from", "use_to"))
+        moved: set[str] = set()
+        for key, one in self.utterances.items() if self.recognised and row["kind"] == source else ():
+            theirs = source == "mix" or one["speaker"] == row["speaker"]
+            if theirs and is_timed(one) and start <= (one["start"] + one["end"]) / 2 <= end:
+                one.update(start=one["start"] + shift, end=one["end"] + shift)
+                moved.update(self.origins.get(key, [key]))
+        for key in moved:
+            self.shifts[key] += shift
+        row.update(offset=entry.new, offset_method="nudged")
