@@ -87,9 +87,20 @@ def clarification_model(msdc_train: Path) -> LinearModel:
     return learn(dialogues, load_codebook("clarification"), "en", word_classes())
 
 
+def frame_examples() -> list[Dialogue]:
+    """Each utterance in examples/frames.toml as a dialogue of its own."""
+    frames = tomllib.loads((HERE / "examples" / "frames.toml").read_text(encoding="utf-8"))
+    return [Dialogue(text, ["A"], [text], [{"frame": [frame]}]) for frame, texts in frames.items() for text in texts]
+
+
+def perspective_model() -> LinearModel:
+    return learn(frame_examples(), load_codebook("perspective"), "en", {}, c=3.0, feature_set="spatial")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("msdc_train", type=Path)
     arguments = parser.parse_args()
+    save_model(perspective_model(), HERE / "builtin" / "perspective.npz")
     save_model(acts_model(), HERE / "builtin" / "acts.npz")
     save_model(clarification_model(arguments.msdc_train), HERE / "builtin" / "clarification.npz")

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
+from corpus_tools.tagging.spatial import spatial_features
 from corpus_tools.text import spoken, words
 
 VERSION = 1
@@ -15,11 +17,14 @@ VERSION = 1
 Features = dict[str, float]
 WordClasses = Mapping[str, str]
 """The class of each common word. A language that has no such list gets by on the words alone."""
+FeatureSet = Literal["plain", "detailed", "spatial"]
+"""``plain`` carries over best to other kinds of talk. ``detailed`` adds what suits more talk of the same kind."""
 
 _OPENERS = {"filler", "ponder", "yes", "okay", "right", "oh", "link", "so"}
 _LENGTHS = (0, 1, 2, 3, 5, 8, 13)
 _SHARES = (0.25, 0.4, 0.6, 0.75)
 _PLAIN = re.compile(r"\bwe'(re|ll)\b", re.IGNORECASE)  # Without its apostrophe, "we're" would be "were".
+_TOKEN = re.compile(r"[\w']+|[^\w\s]")
 _END = re.compile(r"(--|-|—|–|\.\.\.|…|[.?!,])[\"'”]?$")
 _MARKS = {
     "question": re.compile(r"\?"),
@@ -63,15 +68,21 @@ def punctuates(speakers: Sequence[str], texts: Sequence[str]) -> list[bool]:
 
 
 def dialogue_features(
-    speakers: Sequence[str], texts: Sequence[str], classes: WordClasses, punctuation: Sequence[bool]
+    speakers: Sequence[str],
+    texts: Sequence[str],
+    classes: WordClasses,
+    punctuation: Sequence[bool],
+    feature_set: FeatureSet = "plain",
 ) -> list[Features]:
     """The features of each utterance of one dialogue. ``punctuation`` says whose marks are read."""
+    if feature_set == "spatial":
+        return [spatial_features(text) for text in texts]
     lines = [_read(*line, classes) for line in zip(speakers, texts, punctuation, strict=True)]
     said: Counter[str] = Counter()
     for line in lines:
         said[line.speaker] += len(line.words)
     share = {who: bisect_left(_SHARES, count * len(said) / 2 / max(said.total(), 1)) for who, count in said.items()}
-    return [
+    described = [
         {
             **_scaled(_wording(line), 2.0),
             **_scaled(_grammar(line), 2.0),
@@ -81,6 +92,12 @@ def dialogue_features(
         }
         for index, line in enumerate(lines)
     ]
+    if feature_set == "detailed":
+        for index, found in enumerate(described):
+            found |= _details(lines, index)
+            if punctuation[index]:
+                found |= _as_written(texts[index])
+    return described
 
 
 def _read(speaker: str, text: str, punctuation: bool, classes: WordClasses) -> _Line:
@@ -169,3 +186,25 @@ def _setting(lines: list[_Line], index: int, share: int) -> list[str]:
             shared = len(core & {word for other in others for word in other.words})
             found.append(f"{name}:{round(3 * shared / len(core))} {len(core) > 1}")
     return found
+
+
+def _details(lines: list[_Line], index: int) -> Features:
+    line = lines[index]
+    padded, core = ["^", *line.words, "$"], line.words[line.opening :]
+    found = _scaled([f"w:{a} {b} {c}" for a, b, c in zip(padded, padded[1:], padded[2:], strict=False)], 1.0)
+    found[f"first three:{' '.join(core[:3])}"] = 0.5
+    for side, step in (("before", -1), ("after", 1)):
+        if 0 <= index + step < len(lines):
+            other = lines[index + step]
+            who = f"{side} {'own' if other.speaker == line.speaker else 'partner'}"
+            found |= _scaled([f"{who} w:{word}" for word in other.words], 0.6)
+            found[f"{who} first two:{' '.join(other.words[:2])}"] = 0.4
+            found[f"{who} last:{''.join(other.words[-1:])}"] = 0.4
+    return found
+
+
+def _as_written(text: str) -> Features:
+    """Capitals and commas, which follow the transcriber's habits."""
+    tokens = _TOKEN.findall(text)
+    marked = [f"t:{a} {b}" for a, b in pairwise(tokens) if not (a[0].isalnum() and b[0].isalnum())]
+    return {**_scaled(marked, 1.0), f"capital:{text[:1].isupper()}": 0.7, f"t:^{''.join(tokens[:2])}": 0.5}

@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold
 
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.tagging.codebook import Codebook, Layer
-from corpus_tools.tagging.features import Features, WordClasses, dialogue_features, punctuates
+from corpus_tools.tagging.features import Features, FeatureSet, WordClasses, dialogue_features, punctuates
 from corpus_tools.tagging.model import Head, LinearModel, encode
 
 _NEVER = -30.0
@@ -45,13 +45,21 @@ class _Examples:
 
 
 def learn(
-    dialogues: Sequence[Dialogue], codebook: Codebook, language: str, word_classes: WordClasses, c: float = 1.0
+    dialogues: Sequence[Dialogue],
+    codebook: Codebook,
+    language: str,
+    word_classes: WordClasses,
+    c: float = 1.0,
+    feature_set: FeatureSet = "plain",
 ) -> LinearModel:
     """Fit logistic regressions, once to the talk without its punctuation and once to the talk as it is.
 
     ``c`` is the inverse strength of regularisation. Scores are scaled so that the probabilities fit held-out groups.
     """
-    views = [[found for d in dialogues for found in _describe(d, word_classes, marks)] for marks in (False, True)]
+    views = [
+        [found for d in dialogues for found in _describe(d, word_classes, marks, feature_set)]
+        for marks in (False, True)
+    ]
     counts = Counter(name for plain, marked in zip(*views, strict=True) for name in plain.keys() | marked.keys())
     vocabulary = {name: index for index, name in enumerate(sorted(name for name in counts if counts[name] > 1))}
     matrices = [_matrix(view, vocabulary) for view in views]
@@ -68,12 +76,12 @@ def learn(
         columns.append(np.stack([_fit(head, view, c) * _scale(head, view, c) for view in examples]))
     # Steps of 1/128 change no label that matters, and let the file compress.
     rounded = np.round(np.concatenate(columns, axis=2) * 128) / 128
-    return LinearModel(language, codebook.fingerprint, heads, dict(word_classes), vocabulary, rounded)
+    return LinearModel(language, codebook.fingerprint, heads, dict(word_classes), vocabulary, rounded, feature_set)
 
 
-def _describe(dialogue: Dialogue, word_classes: WordClasses, marks: bool) -> list[Features]:
+def _describe(dialogue: Dialogue, word_classes: WordClasses, marks: bool, feature_set: FeatureSet) -> list[Features]:
     punctuation = [marks and used for used in punctuates(dialogue.speakers, dialogue.texts)]
-    return dialogue_features(dialogue.speakers, dialogue.texts, word_classes, punctuation)
+    return dialogue_features(dialogue.speakers, dialogue.texts, word_classes, punctuation, feature_set)
 
 
 def _matrix(described: list[Features], vocabulary: Mapping[str, int]) -> sparse.csr_matrix:

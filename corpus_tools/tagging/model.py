@@ -13,7 +13,7 @@ from corpus_tools.errors import SetupError
 from corpus_tools.files import replacing
 from corpus_tools.tagging import features
 from corpus_tools.tagging.answers import Choice
-from corpus_tools.tagging.features import Features
+from corpus_tools.tagging.features import Features, FeatureSet
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,12 @@ class LinearModel:
     word_classes: dict[str, str]
     vocabulary: dict[str, int]
     weights: np.ndarray
+    feature_set: FeatureSet = "plain"
 
     def predict(self, speakers: Sequence[str], texts: Sequence[str]) -> dict[str, list[Choice]]:
         """For each layer, the labels of each utterance of one dialogue."""
-        described, punctuated = _describe(tuple(speakers), tuple(texts), tuple(self.word_classes.items()))
+        classes = tuple(self.word_classes.items())
+        described, punctuated = _describe(tuple(speakers), tuple(texts), classes, self.feature_set)
         scores = np.empty((len(texts), self.weights.shape[2]))
         for index, (found, marked) in enumerate(zip(described, punctuated, strict=True)):
             rows, values = encode(found, self.vocabulary)
@@ -72,11 +74,14 @@ class LinearModel:
 
 @lru_cache(maxsize=1)
 def _describe(
-    speakers: tuple[str, ...], texts: tuple[str, ...], word_classes: tuple[tuple[str, str], ...]
+    speakers: tuple[str, ...],
+    texts: tuple[str, ...],
+    word_classes: tuple[tuple[str, str], ...],
+    feature_set: FeatureSet,
 ) -> tuple[list[Features], list[bool]]:
     """Finding features is most of the work, and each scheme's model is given the same dialogue in turn."""
     punctuated = features.punctuates(speakers, texts)
-    return features.dialogue_features(speakers, texts, dict(word_classes), punctuated), punctuated
+    return features.dialogue_features(speakers, texts, dict(word_classes), punctuated, feature_set), punctuated
 
 
 def encode(found: Features, vocabulary: Mapping[str, int]) -> tuple[list[int], list[float]]:
@@ -88,6 +93,7 @@ def encode(found: Features, vocabulary: Mapping[str, int]) -> tuple[list[int], l
 def save_model(model: LinearModel, path: Path) -> None:
     about = {
         "features": features.VERSION,
+        "feature_set": model.feature_set,
         "language": model.language,
         "codebook": model.codebook,
         "heads": [asdict(head) for head in model.heads],
@@ -107,6 +113,14 @@ def load_model(path: Path) -> LinearModel:
             raise SetupError("Another version of corpus-tools learnt this model.", "Learn it again.", path)
         vocabulary = {name: index for index, name in enumerate(about["vocabulary"])}
         heads = [Head(**head) for head in about["heads"]]
-        return LinearModel(about["language"], about["codebook"], heads, about["word_classes"], vocabulary, weights)
+        return LinearModel(
+            about["language"],
+            about["codebook"],
+            heads,
+            about["word_classes"],
+            vocabulary,
+            weights,
+            about.get("feature_set", "plain"),
+        )
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise SetupError(f"This is not a tagger's model ({error}).", "Install or learn it again.", path) from error

@@ -13,7 +13,9 @@ __all__ = ["LlmSettings", "TagSettings"]
 class TagSettings(Config):
     """The ``[tag]`` table of a pipeline file."""
 
-    schemes: tuple[str, ...] = Field(("acts", "clarification"), description="Codebooks, by name or file.")
+    schemes: tuple[str, ...] = Field(
+        ("acts", "clarification", "perspective"), description="Codebooks, by name or file."
+    )
     tagger: Literal["builtin", "llm"] = Field("builtin", description="Who labels.")
     window: int = Field(10, ge=1, le=100, description="Utterances that an LLM labels in one request.")
     surrounding: int = Field(4, ge=0, description="Utterances that an LLM is shown on each side of them.")

@@ -37,9 +37,10 @@ def test_every_utterance_with_text_gets_labels_in_every_layer(texts, tmp_path):
     assert [(o.part, o.state, o.problems) for o in tag(tmp_path)] == [
         ("tag.acts.builtin", "done", []),
         ("tag.clarification.builtin", "done", []),
+        ("tag.perspective.builtin", "done", []),
     ]
     table = Corpus.open(tmp_path).labels
-    assert table.groupby("layer")["utterance_id"].nunique().tolist() == [6] * 7
+    assert table.groupby("layer")["utterance_id"].nunique().tolist() == [6] * 8
     assert table["label"].notna().all()
     assert table["confidence"].between(0, 1).all()
     assert labels(tmp_path, "request") == ["none", "specific", "none", "none", "action_check", "none"]
@@ -61,7 +62,7 @@ def test_a_rerun_does_only_what_changed(tmp_path):
     add_session(tmp_path, "b", lines(TEXTS[::-1]))
     assert [outcome.state for outcome in tag(tmp_path, schemes=["acts"])] == ["unchanged", "done"]
     with writing(tmp_path) as writer:
-        assert [outcome.session_id for outcome in tag_stage(writer, Pipeline(), session_ids=["a"])] == ["a", "a"]
+        assert [outcome.session_id for outcome in tag_stage(writer, Pipeline(), session_ids=["a"])] == ["a"] * 3
 
 
 def test_the_built_in_tagger_imports_no_heavy_library(tmp_path):

@@ -10,7 +10,7 @@ def tag(
     corpus: CorpusArgument,
     scheme: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME|FILE", help="A codebook. May be repeated. By default acts and clarification."),
+        typer.Option(metavar="NAME|FILE", help="A codebook. May be repeated. By default the three that ship."),
     ] = None,
     tagger: Annotated[
         str | None,
