@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FileHashes = Mapping[str, Mapping[str, str]]
 """For each session, the SHA-256 of each recording by its ``path`` in the ``media`` table."""
 
-_STAGE = "transcribe"
+_STAGE, _WORDS = "transcribe", "words"
 _SOURCE_COLUMNS = ("speaker", "path", "stream", "channel", "use_from", "use_to", "offset", "drift")
 
 
@@ -33,9 +33,10 @@ class _Sound:
     rows: list[dict[str, Any]]
 
     @classmethod
-    def of(cls, session: StoredSession, kinds: Callable[[set[str]], set[str]]) -> "_Sound":
+    def of(cls, session: StoredSession, *, mix_beside_tracks: bool = False) -> "_Sound":
         media = session.rows("media").to_pylist()
-        wanted = kinds({row["kind"] for row in media})
+        tracked = any(row["kind"] == "track" for row in media)
+        wanted = {"track"} if tracked and not mix_beside_tracks else {"track", "mix"}
         rows = [
             {name: row[name] for name in _SOURCE_COLUMNS} | ({"speaker": None} if row["kind"] == "mix" else {})
             for row in media
@@ -89,15 +90,46 @@ def transcribe_stage(
         "aligner": identity(settings.aligner),
         "vocabulary": list(settings.vocabulary),
     }
-    sounds = [
-        _Sound.of(writer.folder.session(session_id), lambda kinds: {"track" if "track" in kinds else "mix"})
-        for session_id in session_ids
-    ]
+    sounds = [_Sound.of(writer.folder.session(session_id)) for session_id in session_ids]
+    for sound in sounds:
+        if _WORDS in writer.folder.session(sound.session_id).records:  # They were those of a transcript that is gone.
+            writer.withdraw(sound.session_id, _WORDS)
     steps = [
         Step(sound.session_id, _STAGE, sound.recipe(file_hashes, {}, **chosen), partial(make, sound), sound.seconds)
         for sound in sounds
         if sound.rows
     ]
+    return run_steps(writer, steps, progress)
+
+
+def time_words_stage(
+    writer: Writer,
+    session_ids: Iterable[str],
+    settings: SpeechSettings,
+    file_hashes: FileHashes,
+    progress: Progress = silent,
+) -> list[Outcome]:
+    """Time the words of each session's stored transcript against its sound, unless it came with word times."""
+    engine = _on_demand(settings)
+
+    def make(session: StoredSession, sound: _Sound, advance: Advance) -> Made:
+        loaded = engine()
+        from corpus_tools.speech.given import time_words
+
+        utterances, sources = session.frame("utterances"), sound.sources(writer)
+        words, notes = time_words(loaded, utterances, sources, sound.language, advance, _scratch(writer))
+        aligner = loaded.aligner(sound.language)
+        return Made({"words": words}, aligner.name if aligner else None, loaded.versions(aligner), notes)
+
+    steps = []
+    for session in map(writer.folder.session, session_ids):
+        sound = _Sound.of(session, mix_beside_tracks=True)
+        if sound.rows and session.part_frame(_STAGE, "words").empty:
+            transcript = {"utterances": session.fingerprint("utterances")}
+            recipe = sound.recipe(file_hashes, transcript, aligner=identity(settings.aligner))
+            steps.append(Step(sound.session_id, _WORDS, recipe, partial(make, session, sound), sound.seconds))
+        elif _WORDS in session.records:
+            writer.withdraw(sound.session_id, _WORDS)
     return run_steps(writer, steps, progress)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import binary_closing, binary_dilation, uniform_filter1d
@@ -13,7 +14,8 @@ from corpus_tools.speech.spectrum import HOP, band_powers, filtered, frames, noi
 from corpus_tools.speech.tracks import Track
 
 _BLOCK, _RUN_UP = 4000, 64  # Frames. The detector takes two at a time.
-_ONSET, _OFFSET = 0.35, 0.15
+_AROUND = 6
+_AWAKE, _ONSET, _OFFSET = 0.8, 0.4, 0.15
 _SHORTEST = frames(0.08)
 _PAUSE = frames(0.4)  # A shorter silence stays inside a stretch of speech.
 _LEAST_GAIN = 0.05
@@ -33,6 +35,12 @@ class Voice:
     copy_of: str | None = None
     """The speaker whose voice is the only one in this track."""
 
+    @cached_property
+    def usual_level(self) -> float:
+        """The level of the speaker's louder syllables."""
+        levels = [self.level[first:last] for first, last in self.stretches]
+        return float(np.quantile(np.concatenate(levels), 0.9)) if levels else 0.0
+
     def samples(self, first: int, last: int) -> np.ndarray:
         if self.gains is None:
             return self.track.read(first * HOP, last * HOP)
@@ -41,7 +49,7 @@ class Voice:
 
 def find_voices(tracks: Mapping[str | None, Track]) -> dict[str | None, Voice]:
     """The speech in each of a session's tracks that is its own speaker's."""
-    count = 2 * (max(track.length for track in tracks.values()) // (2 * HOP) + 1)
+    count = 2 * (max((track.length for track in tracks.values()), default=0) // (2 * HOP) + 1)
     powers = [band_powers(track, count) for track in tracks.values()]
     chances = [_detect(track, bands) for track, bands in zip(tracks.values(), powers, strict=True)]
     leaks = bleed.find_leaks(powers, [chance > 0.5 for chance in chances])
@@ -78,8 +86,27 @@ def _detect(track: Track, powers: np.ndarray) -> np.ndarray:
         samples = track.read((first - _RUN_UP) * HOP, last * HOP) * gain
         return model(samples).ravel().repeat(2)[_RUN_UP:]
 
+    def alone(burst: np.ndarray) -> np.ndarray:
+        first, last = burst // 2 * 2 + [-_AROUND, _AROUND]
+        return model(track.read(first * HOP, last * HOP) * gain).ravel().repeat(2)[burst[0] - first :]
+
     with ThreadPoolExecutor(cores()) as pool:
-        return np.concatenate(list(pool.map(block, range(0, len(powers), _BLOCK))))
+        probability = np.concatenate(list(pool.map(block, range(0, len(powers), _BLOCK))))
+        # The detector is slow to wake after a silence, and sleeps through an "mhm" that it knows when it starts afresh.
+        bursts = [burst for burst in _bursts(powers, probability) if probability[slice(*burst)].max() < _AWAKE]
+        for (first, _), afresh in zip(bursts, pool.map(alone, bursts), strict=True):
+            before = probability[first : first + len(afresh)]
+            np.maximum(before, afresh[: len(before)], out=before)
+    return probability
+
+
+def _bursts(powers: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """Short sounds that stand clear of the noise, and are not far below the track's speech."""
+    total, speech = powers.sum(axis=1), probability > _AWAKE
+    least = max(10 * noise_floor(powers).sum(), np.quantile(total[speech], 0.9) / 1000 if speech.any() else 0)
+    found = runs(total > least)
+    lengths = found[:, 1] - found[:, 0]
+    return found[(lengths >= _SHORTEST) & (lengths <= frames(2))]
 
 
 def _hysteresis(probability: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A wav2vec2 model, which hears letters and so tells when each word was said."""
 
 import warnings
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ from corpus_tools.speech.device import Device, cores, torch_device
 from corpus_tools.speech.tracks import RATE
 
 _STRIDE, _FIELD = 320, 400
+_LONGEST = 1500  # Frames heard at once.
 STEP = _STRIDE / RATE
 """Seconds in one of the model's frames."""
 
@@ -41,9 +43,10 @@ class Aligner:
             torch.set_num_threads(cores())
             if torch.backends.quantized.engine != "none":
                 with warnings.catch_warnings(action="ignore"):
-                    torch.ao.quantization.quantize_dynamic(model.wav2vec2.encoder, {torch.nn.Linear}, inplace=True)
+                    int8 = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
+                    torch.ao.quantization.quantize_dynamic(model.wav2vec2.encoder, int8, inplace=True)
 
-    def listen(self, samples: np.ndarray, joints: np.ndarray) -> np.ndarray:
+    def listen(self, samples: np.ndarray, joints: Iterable[float] = ()) -> np.ndarray:
         """Log-probabilities of shape (frames, letters). ``joints`` are seconds at which the sound may be cut."""
         import torch
 
@@ -52,12 +55,18 @@ class Aligner:
         samples = np.pad(samples, ((_FIELD - _STRIDE) // 2, _FIELD))
         cuts = [0]
         if self._where == "cpu":  # Attention costs the square of the length, and a GPU does not mind.
-            for joint in (joints / STEP).round().astype(int):
+            for joint in (round(joint / STEP) for joint in joints):
                 if joint - cuts[-1] > 4 / STEP and count - joint > 2 / STEP:
                     cuts.append(joint)
+        cuts = [cut for first, last in pairwise([*cuts, count]) for cut in _even_cuts(first, last)]
         pieces = []
         with torch.inference_mode():
             for first, last in pairwise([*cuts, count]):
                 sound = torch.from_numpy(samples[first * _STRIDE : (last - 1) * _STRIDE + _FIELD])
                 pieces.append(self._model(sound[None].to(self._where, self._type)).logits[0])
             return torch.cat(pieces).float().log_softmax(dim=-1).cpu().numpy()
+
+
+def _even_cuts(first: int, last: int) -> list[int]:
+    parts = -((first - last) // _LONGEST)
+    return [first + (last - first) * part // parts for part in range(parts)]

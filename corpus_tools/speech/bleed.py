@@ -5,8 +5,8 @@ measured from the recording itself, so the microphones' gains do not matter. A f
 more than that leak explains. Both can speak at once, and a quiet voice counts in any band that the partner leaves free.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -17,8 +17,8 @@ from corpus_tools.speech.spectrum import FRAME, frames, noise_floor
 _MAX_DELAY = frames(1.0)
 _DECAY = 10 ** (-6 * FRAME / 0.6)  # Power left after one frame, in a room that takes 0.6 s to fall by 60 dB.
 _MARGIN = 4.0  # How many times its usual strength the leak may reach.
-_SAME_SOUND_DB = 3.0
-_LIKENESS = 0.15
+_SAME_SOUND_DB = 6.0  # Tracks whose balance moves by less than this cannot tell two voices apart.
+_LIKENESS = 0.25
 _SAMPLE = 20_000
 
 
@@ -58,24 +58,25 @@ def _between(a: int, b: int, powers: Sequence[np.ndarray], speech: Sequence[np.n
     lead = smooth[a] - smooth[b]
     # Gains shift ``lead`` by a constant. It is high while A speaks and low while B does.
     middle = (np.quantile(lead[loud[a]], 0.9) + np.quantile(lead[loud[b]], 0.1)) / 2
-    forth = _measure(a, b, powers, loud[a] & (lead >= middle))
-    back = _measure(b, a, powers, loud[b] & (lead <= middle))
+    alone = {a: loud[a] & (lead >= middle), b: loud[b] & (lead <= middle)}
+    forth, back = _measure(a, b, powers, alone[a]), _measure(b, a, powers, alone[b])
     if not (forth and back):
         return [leak for leak in (forth, back) if leak]
-    round_trip = -10 * np.log10(_overall(forth, powers) * _overall(back, powers))
+    loss_forth, loss_back = _loss(forth, smooth, alone[a]), _loss(back, smooth, alone[b])
+    round_trip = loss_forth + loss_back
     if round_trip < _SAME_SOUND_DB:
-        leak = forth if _overall(forth, powers) <= 1.01 else back
-        return [Leak(leak.source, leak.target, leak.delay, leak.strength, whole=True)]
-    margin = min(_MARGIN, 10 ** (round_trip / 30))
-    return [Leak(leak.source, leak.target, leak.delay, leak.strength, margin) for leak in (forth, back)]
+        return [replace(forth if loss_forth >= loss_back else back, whole=True)]
+    return [replace(leak, margin=min(_MARGIN, 10 ** (round_trip / 30))) for leak in (forth, back)]
 
 
 def _loud(level: np.ndarray, speech: np.ndarray) -> np.ndarray:
     return speech & (level > np.quantile(level[speech], 0.98) / 30) if speech.any() else speech
 
 
-def _overall(leak: Leak, powers: Sequence[np.ndarray]) -> float:
-    return float(np.average(leak.strength, weights=powers[leak.source].mean(axis=0)))
+def _loss(leak: Leak, decibels: Mapping[int, np.ndarray], alone: np.ndarray) -> float:
+    """How much weaker the source's voice is in the target."""
+    at = np.flatnonzero(alone)
+    return float(np.median(decibels[leak.source][at] - decibels[leak.target].take(at + leak.delay, mode="clip")))
 
 
 def _measure(source: int, target: int, powers: Sequence[np.ndarray], alone: np.ndarray) -> Leak | None:
@@ -94,7 +95,8 @@ def _measure(source: int, target: int, powers: Sequence[np.ndarray], alone: np.n
     expected, found = _ringing(powers[source], delay)[later], powers[target][later]
     strong = expected >= np.median(expected, axis=0)
     ratios = np.where(strong, found / (expected + 1e-20), np.nan)
-    return Leak(source, target, delay, np.nanquantile(ratios, 0.6, axis=0).astype(np.float32))
+    strength = np.nanquantile(ratios, 0.6, axis=0).astype(np.float32)
+    return Leak(source, target, delay, strength) if strength.any() else None
 
 
 def _changes(powers: np.ndarray) -> np.ndarray:

@@ -9,6 +9,9 @@ import numpy as np
 _NEVER = np.float32(-1e9)
 _OTHER_SPEECH = -3.0  # The cost of a frame of speech that is not in the text.
 _SILENT_LETTER = -0.02  # The cost of a silent frame inside a word, so that a word does not stretch over a pause.
+_MISHEARD = -8.0  # The most that a letter costs: talk is often not said as it is spelt.
+_IN_SILENCE = -4.0  # Added for a letter where there is no sound.
+_BROKEN_PHRASE = -12.0  # The cost of a long pause after a word without punctuation.
 _BAND = 2000  # States followed at once. A window has fewer, so only a whole recording's path is approximate.
 
 
@@ -42,26 +45,34 @@ class Placed:
 
 
 def align(
-    emissions: np.ndarray, words: Sequence[str], alphabet: Alphabet, joints: Sequence[int] = ()
+    emissions: np.ndarray,
+    words: Sequence[str],
+    alphabet: Alphabet,
+    joints: Sequence[int] = (),
+    quiet: np.ndarray | None = None,
 ) -> list[Placed] | None:
     """The likeliest place of each word, or None if they do not fit. No word crosses a frame in ``joints``.
 
-    ``emissions`` are log-probabilities of shape (frames, letters).
+    ``emissions`` are log-probabilities of shape (frames, letters), and ``quiet`` marks the frames with no sound.
     """
     blank = emissions[:, alphabet.blank]
     spoken = np.delete(emissions, [alphabet.blank, alphabet.space], axis=1).max(axis=1)
     between = np.maximum(np.logaddexp(blank, emissions[:, alphabet.space]), _OTHER_SPEECH)
-    extra = [blank + _SILENT_LETTER, spoken - 1, np.maximum(blank + _SILENT_LETTER, -1.0), between]
+    extra = [spoken - 1, blank + _SILENT_LETTER, np.maximum(blank + _SILENT_LETTER, -1.0), between, between]
     scores = np.column_stack([emissions, *extra]).astype(np.float32)
-    scores[list(joints), :-1] = _NEVER
-    inside, any_letter, anything, gap = range(emissions.shape[1], scores.shape[1])
+    any_letter, inside, anything, gap, stop = range(emissions.shape[1], scores.shape[1])
+    np.maximum(scores[:, :gap], _MISHEARD, out=scores[:, :gap])
+    if quiet is not None:
+        scores[quiet, :inside] += _IN_SILENCE
+    scores[list(joints), :gap] = _NEVER
+    scores[list(joints), gap] += _BROKEN_PHRASE
 
-    labels, owners = [gap], []  # Letters are the odd states, each followed by a state that may be passed over.
+    labels, owners = [stop], []  # Letters are the odd states, each followed by a state that may be passed over.
     for index, word in enumerate(words):
         for letter in alphabet.spell(word):
             labels += [any_letter, anything] if letter is None else [letter, inside]
             owners.append(index)
-        labels[-1] = gap
+        labels[-1] = gap if word[-1].isalnum() and index + 1 < len(words) else stop
     states = np.array(labels)
     path = _best_path(scores, states)
     if path is None:
@@ -71,7 +82,7 @@ def align(
     placed = []
     for frames in np.split(at, starts):
         letters = states[path[frames]]
-        score = None if (letters == any_letter).any() else float(np.exp(scores[frames, letters]).mean())
+        score = None if (letters == any_letter).any() else float(np.exp(emissions[frames, letters]).mean())
         placed.append(Placed(int(frames[0]), int(frames[-1]) + 1, score))
     return placed
 

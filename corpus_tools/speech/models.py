@@ -69,6 +69,11 @@ def on_disk(name: str) -> Path | None:
     return None
 
 
+def is_path(name: str) -> bool:
+    """Whether a name can only be a folder's."""
+    return name.startswith((".", "~")) or os.path.isabs(name) or name.count("/") > 1
+
+
 def is_ready(name: str) -> bool:
     return _converted(name).is_dir() or on_disk(name) is not None
 
@@ -80,7 +85,7 @@ def fetch(name: str, setting: str) -> Path:
     from huggingface_hub import errors, list_repo_files, snapshot_download
 
     unknown = f"Check the spelling of {setting}. For a private or gated model, run 'hf auth login' first."
-    if name.startswith((".", "/", "~")):
+    if is_path(name):
         raise SetupError(f"The model folder '{name}' does not exist.", f"Correct {setting}.")
     try:
         files = list_repo_files(name)

@@ -1,5 +1,6 @@
 """Whisper, through faster-whisper and CTranslate2 as in WhisperX, asked to write what was said word for word."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,20 +13,19 @@ from corpus_tools.speech.device import Device, cores, explaining_gpu_faults
 from corpus_tools.speech.tracks import RATE
 from corpus_tools.speech.wording import split_words
 
-# Whisper goes on in the style of the text that it is told came before.
+# Whisper goes on in the style of the text that it is told came before. After short sentences it skips long ones.
 _VERBATIM = {
-    "en": "Um, so, uh, I- I mean, it's, uh, the the other one. Mm-hmm. Yeah. Uh, wh- what do you, um... Hmm. Okay, uh.",
-    "de": "Ähm, also, äh, ich- ich meine, das das ist, äh, das andere. Mhm. Ja.",
-    "es": "Eh, pues, em, yo- yo digo que es el el otro, ¿no? Ajá. Mm, sí.",
-    "fr": "Euh, ben, je- je veux dire, c'est le le, euh, l'autre. Mm-hmm. Ouais.",
-    "it": "Ehm, cioè, eh, io- io dico che è il il secondo, no? Mhm. Sì.",
-    "nl": "Uhm, dus, uh, ik- ik bedoel, het is de de andere. Mm-hm. Ja.",
-    "pt": "Ahn, então, é, eu- eu acho que é o o outro, né? Uhum. Sim.",
+    "en": "Um, so I was, uh, I was thinking that we could, um, we could put the the first one over there and then, uh, "
+    "you know, see wh- what happens. Mm-hmm. Yeah, uh, I I don't know if that's, um, gonna work, but",
+    "de": "Ähm, also ich dachte, äh, dass wir das das erste da hinstellen und dann, ähm, mal sehen. Mhm. Ja, und",
+    "es": "Eh, pues yo pensaba que, em, que podemos poner el el primero por allá y luego, eh, ver qué pasa. Ajá. Sí, y",
+    "fr": "Euh, ben je pensais que, euh, qu'on pourrait mettre le le premier là et puis, euh, voir. Mm-hmm. Ouais, et",
 }
 _NEAREST = {"yue": "zh", "cmn": "zh", "nb": "no", "fil": "tl", "jv": "jw"}
-_PROMPT_TOKENS = 200
+_NUMERAL = re.compile(r"Ġ?(?:\d+|[$%]|Â£|âĤ¬)", re.ASCII)  # In the tokenizer's spelling: Ġ is a space, then £ and €.
+_VOCABULARY_TOKENS = 150  # With the text above, all that fits before the sound.
 _MAX_TOKENS = 448
-_WINDOW = 30 * RATE
+_WINDOW = 30
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,14 @@ class Recogniser:
                 )
         except (RuntimeError, ValueError) as error:
             raise models.unusable(name, folder, "speech.model", "Whisper", error) from error
+        # Whisper learnt from windows of 30 s. Only the small model is known to do as well on half of one.
+        self._shortest_window = _WINDOW // 2 if name == models.DEFAULT_MODELS["cpu"] else _WINDOW
         self._vocabulary = f"{', '.join(vocabulary)}." if vocabulary else ""
-        if len(self._whisper.hf_tokenizer.encode(self._vocabulary).ids) > _PROMPT_TOKENS - 70:
+        tokenizer = self._whisper.hf_tokenizer
+        own = tokenizer.encode(f" {self._vocabulary}", add_special_tokens=False).ids
+        # Numbers are written as they were said. "$135" hides the words, their order and their times.
+        self._numerals = [n for token, n in tokenizer.get_vocab().items() if _NUMERAL.fullmatch(token) and n not in own]
+        if len(own) > _VOCABULARY_TOKENS:
             raise SetupError(
                 "speech.vocabulary is longer than Whisper can take in.",
                 "Keep the 40 or so words that it gets wrong most often.",
@@ -78,7 +84,8 @@ class Recogniser:
         tokenizer = Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, "transcribe", code)
         before = f"{self._vocabulary} {_VERBATIM.get(code, '') if verbatim else ''}".strip()
         prompt = whisper.get_prompt(tokenizer, tokenizer.encode(f" {before}") if before else [], True)
-        padded = [np.pad(sound, (0, _WINDOW - len(sound))) for sound in sounds]
+        seconds = min(max(max(map(len, sounds)) // RATE + 3, self._shortest_window), _WINDOW)
+        padded = [np.pad(sound, (0, seconds * RATE - len(sound))) for sound in sounds]
         encoded = whisper.encode(np.stack([whisper.feature_extractor(sound, padding=0) for sound in padded]))
         results = whisper.model.generate(
             encoded,
@@ -87,7 +94,7 @@ class Recogniser:
             max_length=_MAX_TOKENS,
             return_scores=True,
             return_no_speech_prob=True,
-            suppress_tokens=[-1, *tokenizer.non_speech_tokens],
+            suppress_tokens=[-1, *tokenizer.non_speech_tokens, *self._numerals],
         )
         texts = [split_words(tokenizer.decode(result.sequences_ids[0]).replace("\ufffd", "")) for result in results]
         times = self._attend(encoded, tokenizer, texts, sounds) if timed else [None] * len(texts)

@@ -16,6 +16,8 @@ class SpeechSettings(Config):
     """A Whisper model's Hugging Face name or folder. ``auto`` is large-v3-turbo on a GPU and small on a CPU."""
     aligner: Name = "auto"
     """The wav2vec2 model that times words: a name, a folder, ``auto`` for the language's own, or ``none``."""
+    diariser: Name = "auto"
+    """For a mix: ``builtin``, a pyannote pipeline's name or folder, or ``auto`` for community-1 given a token."""
     vocabulary: tuple[Name, ...] = ()
     """The study's own words, spelt as they should be written."""
     device: Literal["auto", "cpu", "cuda"] = "auto"

@@ -45,6 +45,15 @@ def filtered(track: Track, gains: np.ndarray, first: int, last: int) -> np.ndarr
     return (pieces[:-1, HOP:] + pieces[1:, :HOP]).ravel().astype(np.float32)
 
 
+def steadiness(track: Track, first: int, last: int) -> float:
+    """The share of the power in frames whose strongest tone holds its frequency to a thousandth. No voice does."""
+    spectra = _spectra(track, first - 1, last + 1)[:, _EDGES[0] :]
+    frame, peak = np.arange(1, len(spectra) - 1), abs(spectra[1:-1]).argmax(axis=1)
+    before, now, after = (spectra[frame + step, peak].astype(complex) for step in (-1, 0, 1))
+    change = abs(np.angle(before * after * now.conj() ** 2)) / (np.pi * (peak + _EDGES[0]))
+    return float(np.average(change < 0.001, weights=abs(now) ** 2 + 1e-20))
+
+
 def runs(mask: np.ndarray) -> np.ndarray:
     """The (first, last) of each run of True, with ``last`` left out.
 

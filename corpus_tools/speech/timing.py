@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,9 +12,12 @@ from corpus_tools.speech.spectrum import FRAME
 from corpus_tools.speech.windows import Window
 
 _SHORTEST = 0.02
-_LONGEST_GUESS = 1.5
-_LEAD, _TAIL = 0.04, 0.04  # The aligner marks the middle of a letter, not its edges.
-_TOUCHING = 0.1
+_LONGEST_GUESS = 1.2
+_LEAST_SCORE = 0.4  # Below this the aligner may only have found room for the word, as it does for a wrong one.
+_TOUCHING = 0.12
+
+# In the aligner's frames. It marks the middle of a letter, so a word reaches further, the more while its sound goes on.
+_EDGE, _MOST_LEAD, _MOST_TAIL, _PAUSE = 2, 3, 20, 7
 
 
 @dataclass(frozen=True)
@@ -31,43 +35,76 @@ def measured(
     window: Window, words: Sequence[str], emissions: np.ndarray, alphabet: ctc.Alphabet
 ) -> list[list[Word]] | None:
     """The words of each piece, timed against the aligner's ``emissions``. None if they are too many to fit."""
-    edges = window.edges
-    joints = (edges[1:-1] / STEP).astype(int).clip(max=len(emissions) - 1)
-    placed = ctc.align(emissions, words, alphabet, joints.tolist()) if words else []
+    joints = (window.edges[1:-1] / STEP).astype(int).clip(max=len(emissions) - 1)
+    sounding = window.sounding((np.arange(len(emissions)) + 0.5) * STEP)
+    placed = ctc.align(emissions, words, alphabet, joints.tolist(), ~sounding) if words else []
     if placed is None:
         return None
-    spans = [(place.first * STEP - _LEAD, place.last * STEP + _TAIL) for place in placed]
-    return _by_piece(window, words, spans, [place.score for place in placed])
+    spans, before = [], -_PAUSE
+    for place in placed:
+        first, last = place.first - _EDGE, place.last + _EDGE
+        if first - before >= _PAUSE:
+            first -= _reach(sounding[: max(first, 0)][::-1][:_MOST_LEAD])
+        spans.append((first * STEP, (last + _reach(sounding[last : last + _MOST_TAIL])) * STEP))
+        before = last
+    middles = [(place.first + place.last) / 2 * STEP for place in placed]
+    scores = [place.score if place.score and place.score >= _LEAST_SCORE else None for place in placed]
+    return _by_piece(window, words, spans, middles, scores)
 
 
-def estimated(window: Window, words: Sequence[str], spans: Sequence[tuple[float, float]] | None) -> list[list[Word]]:
-    """The words of each piece, at rough ``spans`` in the window, or without those spread by their lengths."""
-    if spans is None:
-        edges = np.cumsum([0, *(len(word) + 2 for word in words)])
-        edges = edges * window.edges[-1] / max(edges[-1], 1)
-        return _by_piece(window, words, list(zip(edges[:-1], edges[1:], strict=True)), [None] * len(words))
-    spans = [(max(start, end - _LONGEST_GUESS), end) for start, end in spans]
-    return _by_piece(window, words, spans, [None] * len(words))
+def estimated(window: Window, words: Sequence[str], spans: Sequence[tuple[float, float]]) -> list[list[Word]]:
+    """The words of each piece, from rough ``spans`` in the window that may take in a pause on either side."""
+    trimmed = []
+    for start, end in spans:
+        times = np.arange(start, end, STEP)
+        heard = times[window.sounding(times)]
+        if len(heard):
+            homes = np.searchsorted(window.edges, heard, "right")
+            heard = heard[homes == np.bincount(homes).argmax()]
+            start, end = heard[0], heard[-1] + STEP
+        trimmed.append((max(start, end - _LONGEST_GUESS), end))
+    return _by_piece(window, words, trimmed, [sum(span) / 2 for span in trimmed], [None] * len(words))
+
+
+def spread(words: Sequence[str], start: float, end: float) -> list[Word]:
+    """Words that share a span by their lengths.
+
+    >>> [(word.start, word.end) for word in spread(["a", "portal!"], 0, 4)]
+    [(0.0, 1.0), (1.0, 4.0)]
+    """
+    sizes = np.cumsum([0, *(len(word) + 2 for word in words)])
+    edges = (start + sizes * (end - start) / max(sizes[-1], 1)).tolist()
+    return [Word(word, *span) for word, span in zip(words, pairwise(edges), strict=True)]
+
+
+def tidy(spans: np.ndarray, start: float, end: float) -> np.ndarray:
+    """Spans in order between ``start`` and ``end``. Neighbours that nearly touch meet, and each has a length."""
+    spans = spans.copy()
+    touching = np.flatnonzero(spans[1:, 0] - spans[:-1, 1] < _TOUCHING)
+    spans[touching, 1] = spans[touching + 1, 0]
+    room = np.arange(1, spans.size + 1) // 2 * min(_SHORTEST, (end - start) / max(len(spans), 1))
+    slack = np.maximum.accumulate(spans.ravel() - room).clip(start, end - room.max(initial=0))
+    return (slack + room).reshape(-1, 2)
+
+
+def _reach(sounding: np.ndarray) -> int:
+    """Frames until the sound stops."""
+    return int(np.append(sounding, False).argmin())
 
 
 def _by_piece(
-    window: Window, words: Sequence[str], spans: Sequence[tuple[float, float]], scores: Sequence[float | None]
+    window: Window,
+    words: Sequence[str],
+    spans: Sequence[tuple[float, float]],
+    middles: Sequence[float],
+    scores: Sequence[float | None],
 ) -> list[list[Word]]:
     edges, times = window.edges, np.array(spans, float).reshape(-1, 2)
-    homes = np.maximum.accumulate(np.searchsorted(edges[1:-1], times.mean(axis=1)))
+    homes = np.maximum.accumulate(np.searchsorted(edges[1:-1], middles))
     pieces = []
-    for piece, (first, last) in enumerate(window.pieces):
+    for piece, (first, _) in enumerate(window.pieces):
         members = np.flatnonzero(homes == piece)
-        inside = _tidy(times[members] - edges[piece], (last - first) * FRAME)
-        inside += window.voice.track.origin + first * FRAME
-        pieces.append([Word(words[i], *span, scores[i]) for i, span in zip(members, inside.tolist(), strict=True)])
+        inside = tidy(times[members], edges[piece], edges[piece + 1])
+        inside += window.voice.track.origin + first * FRAME - edges[piece]
+        pieces.append([Word(words[i], a, b, scores[i]) for i, (a, b) in zip(members, inside.tolist(), strict=True)])
     return pieces
-
-
-def _tidy(times: np.ndarray, length: float) -> np.ndarray:
-    """Spans in order within 0 to ``length``: neighbours that nearly touch share a boundary, and each has a length."""
-    touching = np.flatnonzero(times[1:, 0] - times[:-1, 1] < _TOUCHING)
-    times[touching, 1] = times[touching + 1, 0]
-    room = np.arange(1, times.size + 1) // 2 * min(_SHORTEST, length / max(len(times), 1))
-    slack = np.maximum.accumulate(times.ravel() - room).clip(0, length - room.max(initial=0))
-    return (slack + room).reshape(-1, 2)

@@ -14,7 +14,8 @@ _PAUSE = 1.0
 _PAUSE_AFTER_COMMA = 0.6
 _LONGEST = 12.0
 _FULL_STOP = re.compile(r"""(?<!\.)[.?!。？！؟।][\s"'”»)]*$""")
-_ABBREVIATION = re.compile(r"(?:Mrs?|Ms|Dr|Prof|St|Sra?|vs|(?:\w\.)+\w)\.")
+_TITLE = re.compile(r"(?:Mrs?|Ms|Dr|Prof|St|Sra?|vs)\.")
+_INITIALS = re.compile(r"(?:\w\.){2,}")
 _COMMA = re.compile(r"[,;:，、…-]$|\.\.$")
 
 
@@ -58,7 +59,8 @@ def words_table(by_utterance: Mapping[str, Sequence[Word]]) -> pd.DataFrame:
 def _ends_utterance(word: Word, following: Word) -> bool:
     if not (word.text and following.text):
         return True
-    if _FULL_STOP.search(word.text) and not _ABBREVIATION.fullmatch(word.text):
+    abbreviated = _TITLE.fullmatch(word.text) or (_INITIALS.fullmatch(word.text) and not following.text[0].isupper())
+    if _FULL_STOP.search(word.text) and not abbreviated:
         return True
     return following.start - word.end >= (_PAUSE_AFTER_COMMA if _COMMA.search(word.text) else _PAUSE)
 

@@ -10,6 +10,7 @@ from corpus_tools.speech.activity import Voice
 from corpus_tools.speech.spectrum import FRAME, frames
 
 _CAPACITY = frames(29.5)
+_RANGE_DB = 28
 _BEFORE, _AFTER = frames(0.2), frames(0.15)  # The detector is late, and misses soft starts and ends.
 
 
@@ -30,8 +31,16 @@ class Window:
         samples = np.concatenate([self.voice.samples(first, last) for first, last in self.pieces])
         return samples * np.float32(0.05 / (samples.std() + 1e-9))
 
-    def session_time(self, piece: int, time: float) -> float:
-        return self.voice.track.origin + self.pieces[piece][0] * FRAME + time - self.edges[piece]
+    def session_times(self, times: np.ndarray) -> np.ndarray:
+        """Seconds in the window as seconds on the session clock."""
+        homes = np.searchsorted(self.edges[1:-1], times, "right")
+        return self.voice.track.origin + np.array(self.pieces)[homes, 0] * FRAME + times - self.edges[homes]
+
+    def sounding(self, times: np.ndarray) -> np.ndarray:
+        """Whether the voice can be heard at each of these seconds in the window."""
+        level = np.concatenate([self.voice.level[first:last] for first, last in self.pieces])
+        loud = np.quantile(level, 0.9)
+        return level.take((times / FRAME).round().astype(int), mode="clip") > max(loud - _RANGE_DB, loud / 4)
 
 
 def pack(voice: Voice) -> list[Window]:

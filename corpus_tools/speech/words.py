@@ -1,48 +1,109 @@
 """From each speaker's speech to timed words."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from corpus_tools.speech import timing
+import numpy as np
+
+from corpus_tools.speech import judging, timing
 from corpus_tools.speech.activity import Voice
+from corpus_tools.speech.aligner import STEP, Aligner
 from corpus_tools.speech.engine import Engine
-from corpus_tools.speech.spectrum import FRAME
+from corpus_tools.speech.recogniser import Heard
+from corpus_tools.speech.spectrum import FRAME, frames
 from corpus_tools.speech.timing import Word
-from corpus_tools.speech.windows import Window, pack
+from corpus_tools.speech.windows import Window, fill, pack
+
+_WORTH_A_WINDOW = frames(2)
+_RETRY_MARGIN = frames(0.05)
+_FIRST_PASS_SHARE = 0.9
+
+
+@dataclass
+class _Found:
+    """A voice's words, and the runs of frames of its speech that have none."""
+
+    words: list[Word]
+    lost: list[tuple[int, int]]
 
 
 def recognise_voices(
     engine: Engine, voices: Mapping[str | None, Voice], language: str, advance: Callable[[float], None]
 ) -> dict[str | None, list[Word]]:
-    """Each speaker's words in order. The windows of all speakers share batches."""
-    queue = [(speaker, window) for speaker, voice in voices.items() for window in pack(voice)]
-    words: dict[str | None, list[Word]] = {speaker: [] for speaker in voices}
+    """Each speaker's words in order. Speech that has no words even at the second try is a word without text.
+
+    The prompt that makes Whisper write fillers can also make it skip a sentence, so the second try has none.
+    """
+    windows = {speaker: pack(voice) for speaker, voice in voices.items()}
+    found = _pass(engine, windows, language, True, lambda share: advance(share * _FIRST_PASS_SHARE))
+    again = {
+        speaker: fill(voices[speaker], [_widened(voices[speaker], run) for run in result.lost])
+        for speaker, result in found.items()
+        if _length(result.lost) >= _WORTH_A_WINDOW
+    }
+    for speaker, result in _pass(engine, again, language, False, lambda share: None).items():
+        found[speaker] = _Found(found[speaker].words + result.words, result.lost)
+    spoken = {}
+    for speaker, result in found.items():
+        origin = voices[speaker].track.origin
+        marks = [Word("", origin + first * FRAME, origin + last * FRAME) for first, last in result.lost]
+        spoken[speaker] = sorted(result.words + marks, key=lambda word: word.start)
+    return spoken
+
+
+def _length(runs: Sequence[tuple[int, int]]) -> int:
+    return sum(last - first for first, last in runs)
+
+
+def _widened(voice: Voice, run: tuple[int, int]) -> tuple[int, int]:
+    return max(run[0] - _RETRY_MARGIN, 0), min(run[1] + _RETRY_MARGIN, len(voice.level))
+
+
+def _pass(
+    engine: Engine,
+    windows: Mapping[str | None, list[Window]],
+    language: str,
+    verbatim: bool,
+    advance: Callable[[float], None],
+) -> dict[str | None, _Found]:
+    """The windows of all speakers share batches."""
+    queue = [(speaker, window) for speaker, own in windows.items() for window in own]
+    found = {speaker: _Found([], []) for speaker in windows}
     if not queue:
-        return words
-    aligner, recogniser = engine.aligner(language), engine.recogniser
-    done = 0
+        return found
+    recogniser = engine.recogniser
+    recogniser.language_code(language)  # An unknown language is an error before an aligner is downloaded for it.
+    aligner, done = engine.aligner(language), 0
 
-    def work(windows: Sequence[Window]) -> list[list[Word]]:
+    def work(batch: Sequence[Window]) -> list[list[list[Word]]]:
         nonlocal done
-        sounds = [window.samples() for window in windows]
-        results = []
-        heard = recogniser.recognise(sounds, language, verbatim=True, timed=aligner is None)
-        for window, sound, text in zip(windows, sounds, heard, strict=True):
-            pieces = aligner and timing.measured(
-                window, text.words, aligner.listen(sound, window.edges), aligner.alphabet
-            )
-            pieces = pieces or timing.estimated(window, text.words, text.times)
-            origin = window.voice.track.origin
-            results.append(
-                [
-                    word
-                    for piece, (first, last) in zip(pieces, window.pieces, strict=True)
-                    for word in piece or [Word("", origin + first * FRAME, origin + last * FRAME)]
-                ]
-            )
-        done += len(windows)
+        sounds = [window.samples() for window in batch]
+        heard = recogniser.recognise(sounds, language, verbatim=verbatim, timed=aligner is None)
+        timed = [list(_checked(*each, aligner)) for each in zip(batch, sounds, heard, strict=True)]
+        done += len(batch)
         advance(done / len(queue))
-        return results
+        return timed
 
-    for (speaker, _), found in zip(queue, engine.batcher.run(work, [window for _, window in queue]), strict=True):
-        words[speaker] += found
-    return words
+    for (speaker, window), pieces in zip(queue, engine.batcher.run(work, [w for _, w in queue]), strict=True):
+        for piece, words in zip(window.pieces, pieces, strict=True):
+            lost = judging.left_out(window.voice, piece, words)
+            if verbatim and _length(lost) >= max(_WORTH_A_WINDOW, _length([piece]) / 2):
+                words, lost = [], [piece]  # The few words that it has are likely to be in the wrong places.
+            found[speaker].words += words
+            found[speaker].lost += lost
+    return found
+
+
+def _checked(window: Window, sound: np.ndarray, heard: Heard, aligner: Aligner | None) -> Iterator[list[Word]]:
+    """The words of each piece, timed, without those that were invented."""
+    kept = judging.believed(heard)
+    text, pieces, letter_times = [heard.words[index] for index in kept], None, None
+    if heard.times is not None:
+        pieces = timing.estimated(window, text, [heard.times[index] for index in kept])
+    elif aligner and text:
+        emissions = aligner.listen(sound, window.edges)
+        pieces = timing.measured(window, text, emissions, aligner.alphabet)
+        is_letter = ~np.isin(emissions.argmax(axis=1), [aligner.alphabet.blank, aligner.alphabet.space])
+        letter_times = window.session_times(np.flatnonzero(is_letter) * STEP)
+    for words in pieces or [[] for _ in window.pieces]:
+        yield judging.without_invented(window.voice, words, letter_times)

@@ -1,0 +1,87 @@
+"""Holding Whisper's text against the sound: what it invented, and what it left out."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import binary_closing
+
+from corpus_tools.speech.activity import Voice
+from corpus_tools.speech.recogniser import Heard
+from corpus_tools.speech.spectrum import FRAME, frames, runs, steadiness
+from corpus_tools.speech.timing import Word
+from corpus_tools.speech.utterances import cut
+
+_LOOP_WORDS = 12
+_LIKELY, _SURE = 0.4, 0.7  # The voice detector's probabilities.
+_HUM = re.compile(r"(?:[mh]{2,}|[uaeä]+h+m*|um+|huh|\W)+", re.IGNORECASE)  # The aligner does not know these.
+_FAINT_DB = 22  # Talk this far below the speaker's usual level is in the background.
+_STEADY = 0.5
+_FASTEST = 35  # Letters a second. Quick talk has about 20.
+_LOST_ALONE, _LOST_AMONG_WORDS = frames(0.15), frames(0.9)
+
+
+def believed(heard: Heard) -> list[int]:
+    """The indices of the words to keep: none if the model itself heard no speech, and two turns of a loop.
+
+    >>> believed(Heard(["Go", "left."] * 20 + ["Stop."], -0.1, 0.0))
+    [0, 1, 2, 3, 40]
+    """
+    if heard.no_speech > 0.6 and heard.log_probability < -1:
+        return []
+    words = np.array([word.lower().strip(".,?!-") for word in heard.words])
+    keep = np.ones(len(words), bool)
+    for period in range(1, len(words) // 4 + 1):
+        for first, last in runs(words[period:] == words[:-period]):
+            if last - first >= max(_LOOP_WORDS, 3 * period):
+                keep[first + 2 * period : last + period] = False
+    return np.flatnonzero(keep).tolist()
+
+
+def without_invented(voice: Voice, words: Sequence[Word], letter_times: np.ndarray | None) -> list[Word]:
+    """A piece's words, without the sentences that the sound does not bear out.
+
+    ``letter_times`` are the session times at which the aligner heard any letter, if there is an aligner.
+    """
+    return [word for sentence in cut(words) if _is_borne_out(voice, sentence, letter_times) for word in sentence]
+
+
+def _is_borne_out(voice: Voice, sentence: Sequence[Word], letter_times: np.ndarray | None) -> bool:
+    """Either the aligner heard these words, or there was enough of something like speech to hold them."""
+    letters = sum(len(word.text) for word in sentence)
+    if sum(len(word.text) for word in sentence if word.confidence is not None) >= letters / 2:
+        return True
+    start, end = sentence[0].start - 0.06, sentence[-1].end + 0.12
+    first, last = _frames(voice, start, end)
+    if _is_note(voice, first, last):
+        return False
+    probability = voice.probability[max(first, 0) : last]
+    if len(sentence) < 3 and all(_HUM.fullmatch(word.text) for word in sentence):
+        return bool((probability > _LIKELY).any())
+    if letter_times is not None and ((letter_times >= start) & (letter_times <= end)).sum() < max(letters // 5, 1):
+        return False
+    return bool((probability > _SURE).sum() * FRAME * _FASTEST >= letters)
+
+
+def left_out(voice: Voice, piece: tuple[int, int], words: Sequence[Word]) -> list[tuple[int, int]]:
+    """The runs of frames in a piece that are surely speech and have no words."""
+    first, last = piece
+    speech = (voice.probability[first:last] > _SURE) & (voice.level[first:last] > max(voice.usual_level - _FAINT_DB, 6))
+    free = np.ones(last - first, bool)
+    for word in words:
+        start, end = _frames(voice, word.start - 0.05, word.end + 0.05)
+        free[max(start - first, 0) : max(end - first, 0)] = False
+    speech &= free
+    joined = (speech | binary_closing(speech, np.ones(frames(0.5), bool))) & free
+    least = _LOST_AMONG_WORDS if words else _LOST_ALONE
+    lost = [(first + a, first + b) for a, b in runs(joined).tolist() if speech[a:b].sum() >= least]
+    return [run for run in lost if not _is_note(voice, *run)]
+
+
+def _is_note(voice: Voice, first: int, last: int) -> bool:
+    """A beep or a note of music, which the detector takes for a hum. Anything longer may be talk over music."""
+    return last - first < frames(2) and steadiness(voice.track, first, last) > _STEADY
+
+
+def _frames(voice: Voice, start: float, end: float) -> tuple[int, int]:
+    return frames(start - voice.track.origin), frames(end - voice.track.origin)
