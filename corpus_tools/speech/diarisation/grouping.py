@@ -1,0 +1,106 @@
+"""Grouping phrases into voices. Distances are squared, between the points of ``timbre.describe``."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import pairwise_distances_argmin
+
+_SURELY_ONE, _LIKELY_TWO, _SURELY_TWO = 3.0, 4.7, 8.0
+_LEAST_SPEECH, _LEAST_EXTRA_SPEECH = 2.0, 4.0  # Seconds.
+_LARGE_SHARE = 0.2
+_MOST_GROUPS = 8
+_STEADY = 1.5  # Seconds after which a phrase's point depends more on its manner than on its words.
+
+
+@dataclass(frozen=True)
+class _Phrases:
+    points: np.ndarray
+    seconds: np.ndarray
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.seconds / (self.seconds + _STEADY)
+
+    @property
+    def least(self) -> float:
+        """The seconds of speech that make a voice."""
+        return min(_LEAST_SPEECH, self.seconds.sum() / 8)
+
+    def only(self, chosen: np.ndarray) -> Self:
+        return type(self)(self.points[chosen], self.seconds[chosen])
+
+    def split(self, count: int) -> np.ndarray:
+        count = min(count, len(np.unique(self.points, axis=0)))
+        return KMeans(count, n_init=20, random_state=0).fit_predict(self.points, sample_weight=self.weights)
+
+    def centres(self, labels: np.ndarray) -> np.ndarray:
+        members = np.eye(labels.max() + 1)[labels] * self.weights[:, None]
+        return members.T @ self.points / members.sum(axis=0)[:, None]
+
+    def distances(self, labels: np.ndarray) -> np.ndarray:
+        """Between the groups' centres, less what chance gives. So it does not depend on the recording's length."""
+        centres, sizes = self.centres(labels), np.bincount(labels, self.weights)
+        noise = self.weights @ ((self.points - centres[labels]) ** 2).sum(axis=1) / max(len(labels) - len(centres), 1)
+        apart = ((centres[:, None] - centres) ** 2).sum(axis=2) - noise * (1 / sizes[:, None] + 1 / sizes)
+        return apart + np.diag(np.full(len(centres), np.inf))
+
+
+def group(points: np.ndarray, seconds: np.ndarray, expected: int | None) -> tuple[np.ndarray, bool]:
+    """Each phrase's voice, and whether the voices are clearly distinct. A phrase of 0 ``seconds`` only follows.
+
+    There are at least ``expected`` voices, and more where another is distinct. With none expected there are two,
+    unless the halves are surely one voice.
+    """
+    if not seconds.any():
+        return np.zeros(len(points), int), True
+    heard, wanted = _Phrases(points, seconds).only(seconds > 0), expected or 2
+    most = int(np.clip(len(heard.points) // 5, wanted, max(_MOST_GROUPS, wanted)))
+    tries = (_distinct(heard, start, wanted) for start in range(wanted, most + 1))
+    fitted, labels = max(tries, key=lambda found: found[1].max())
+    if labels.max() + 1 < wanted:
+        fitted, labels = _forced(heard, wanted)
+        if expected is None and not _are_voices(fitted, labels):
+            labels = np.zeros_like(labels)
+    distinct = bool(fitted.distances(labels).min() >= _LIKELY_TWO)
+    return pairwise_distances_argmin(points, fitted.centres(labels)), distinct
+
+
+def _distinct(heard: _Phrases, start: int, wanted: int) -> tuple[_Phrases, np.ndarray]:
+    """Make ``start`` groups, join those that are alike, and leave out the small ones."""
+    labels = heard.split(start)
+    while (apart := heard.distances(labels)).min() < _LIKELY_TWO:
+        kept, joined = np.unravel_index(apart.argmin(), apart.shape)
+        labels = _renumbered(np.where(labels == joined, kept, labels))
+    sizes = np.bincount(labels, heard.seconds)
+    voices: list[int] = []
+    for one in np.argsort(-sizes):
+        if len(voices) < wanted:
+            counts = not voices or sizes[one] >= heard.least
+        else:
+            stands_out = apart[one, voices].min() >= _SURELY_TWO or sizes[one] >= _LARGE_SHARE * sizes.sum()
+            counts = stands_out and sizes[one] >= _LEAST_EXTRA_SPEECH
+        voices += [one] * bool(counts)
+    chosen = np.isin(labels, voices)
+    return heard.only(chosen), _renumbered(labels[chosen])
+
+
+def _forced(heard: _Phrases, count: int) -> tuple[_Phrases, np.ndarray]:
+    """The best split into ``count``. A few odd phrases are one of its voices only if the rest are surely one."""
+    labels = heard.split(count)
+    usual = np.bincount(labels, heard.seconds)[labels] >= heard.least
+    if count <= usual.sum() < len(usual):
+        rest, again = _forced(heard.only(usual), count)
+        if _are_voices(rest, again):
+            return rest, again
+    return heard, labels
+
+
+def _are_voices(phrases: _Phrases, labels: np.ndarray) -> bool:
+    smallest = np.bincount(labels, phrases.seconds).min()
+    return bool(phrases.distances(labels).min() >= _SURELY_ONE and smallest >= phrases.least)
+
+
+def _renumbered(labels: np.ndarray) -> np.ndarray:
+    return np.unique(labels, return_inverse=True)[1]
