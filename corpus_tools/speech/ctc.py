@@ -10,6 +10,7 @@ _NEVER = np.float32(-1e9)
 _OTHER_SPEECH = -3.0  # The cost of a frame of speech that is not in the text.
 _SILENT_LETTER = -0.02  # The cost of a silent frame inside a word, so that a word does not stretch over a pause.
 _MISHEARD = -8.0  # The most that a letter costs: talk is often not said as it is spelt.
+_UNSAID = -8.5  # For each letter of a sentence that is left out.
 _IN_SILENCE = -4.0  # Added for a letter where there is no sound.
 _BROKEN_PHRASE = -12.0  # The cost of a long pause after a word without punctuation.
 _BAND = 2000  # States followed at once. A window has fewer, so only a whole recording's path is approximate.
@@ -50,10 +51,13 @@ def align(
     alphabet: Alphabet,
     joints: Sequence[int] = (),
     quiet: np.ndarray | None = None,
+    *,
+    open_ended: bool = False,
 ) -> list[Placed] | None:
     """The likeliest place of each word, or None if they do not fit. No word crosses a frame in ``joints``.
 
     ``emissions`` are log-probabilities of shape (frames, letters), and ``quiet`` marks the frames with no sound.
+    If ``open_ended``, last sentences that would only crowd out the others are left without a place.
     """
     blank = emissions[:, alphabet.blank]
     spoken = np.delete(emissions, [alphabet.blank, alphabet.space], axis=1).max(axis=1)
@@ -74,11 +78,14 @@ def align(
             owners.append(index)
         labels[-1] = gap if word[-1].isalnum() and index + 1 < len(words) else stop
     states = np.array(labels)
-    path = _best_path(scores, states)
+    letters_left = (len(states) - 1 - np.arange(len(states))) // 2
+    may_end = (letters_left == 0) | (open_ended & (states == stop))
+    may_end[0] = False
+    path = _best_path(scores, states, np.where(may_end, _UNSAID * letters_left, _NEVER))
     if path is None:
         return None
     at = np.flatnonzero(path % 2)
-    starts = np.searchsorted(np.array(owners)[path[at] // 2], np.arange(1, len(words)))
+    starts = np.flatnonzero(np.diff(np.array(owners)[path[at] // 2])) + 1
     placed = []
     for frames in np.split(at, starts):
         letters = states[path[frames]]
@@ -87,8 +94,8 @@ def align(
     return placed
 
 
-def _best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray | None:
-    """Viterbi's algorithm over a band of states that follows the best one."""
+def _best_path(scores: np.ndarray, states: np.ndarray, endings: np.ndarray) -> np.ndarray | None:
+    """Viterbi's algorithm over a band of states that follows the best one. Each state has a cost of ending."""
     count, width = len(scores), min(len(states), _BAND)
     skips = np.full(len(states), _NEVER)
     skips[3::2] = np.where(states[3::2] != states[1:-2:2], 0, _NEVER)
@@ -106,8 +113,9 @@ def _best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray | None:
         ahead = np.maximum(step, skip)
         steps[frame], lows[frame] = (ahead > stay) << (skip > step), low
         best[low + 2 : high + 2] = np.maximum(ahead, stay) + scores[frame].take(states[low:high])
-    state = len(states) - 2 + int(best[-2:].argmax())
-    if best[state + 2] < _NEVER / 2:
+    totals = best[2:] + endings
+    state = int(totals.argmax())
+    if totals[state] < _NEVER / 2:
         return None
     path = np.empty(count, int)
     for frame in range(count - 1, -1, -1):

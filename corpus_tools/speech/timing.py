@@ -32,12 +32,15 @@ class Word:
 
 
 def measured(
-    window: Window, words: Sequence[str], emissions: np.ndarray, alphabet: ctc.Alphabet
+    window: Window, words: Sequence[str], emissions: np.ndarray, alphabet: ctc.Alphabet, *, open_ended: bool = False
 ) -> list[list[Word]] | None:
-    """The words of each piece, timed against the aligner's ``emissions``. None if they are too many to fit."""
+    """The words of each piece, timed against the aligner's ``emissions``. None if they are too many to fit.
+
+    If ``open_ended``, last sentences for which the sound has no room are left out.
+    """
     joints = (window.edges[1:-1] / STEP).astype(int).clip(max=len(emissions) - 1)
     sounding = window.sounding((np.arange(len(emissions)) + 0.5) * STEP)
-    placed = ctc.align(emissions, words, alphabet, joints.tolist(), ~sounding) if words else []
+    placed = ctc.align(emissions, words, alphabet, joints.tolist(), ~sounding, open_ended=open_ended) if words else []
     if placed is None:
         return None
     spans, before = [], -_PAUSE

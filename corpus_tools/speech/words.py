@@ -102,7 +102,7 @@ def _checked(window: Window, sound: np.ndarray, heard: Heard, aligner: Aligner |
         pieces = timing.estimated(window, text, [heard.times[index] for index in kept])
     elif aligner and text:
         emissions = aligner.listen(sound, window.edges)
-        pieces = timing.measured(window, text, emissions, aligner.alphabet)
+        pieces = timing.measured(window, text, emissions, aligner.alphabet, open_ended=True)
         is_letter = ~np.isin(emissions.argmax(axis=1), [aligner.alphabet.blank, aligner.alphabet.space])
         letter_times = window.session_times(np.flatnonzero(is_letter) * STEP)
     for words in pieces or [[] for _ in window.pieces]:

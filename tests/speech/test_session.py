@@ -1,0 +1,159 @@
+"""Real whisper-base and wav2vec2 on real speech, and faults that users of Whisper report."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from corpus_tools.errors import CorpusToolsError, SetupError
+from corpus_tools.media.audio import read_audio
+from corpus_tools.speech.engine import Engine
+from corpus_tools.speech.recogniser import Heard, Recogniser
+from corpus_tools.speech.session import transcribe_session
+from corpus_tools.speech.settings import SpeechSettings
+from corpus_tools.speech.tracks import RATE, Source
+from corpus_tools.speech.wording import split_words
+from corpus_tools.text import words
+from tests.recordings import hum, write_audio
+
+
+@pytest.fixture
+def transcribe(engine, tmp_path):
+    def run(sound, language="en", engine=engine):
+        source = Source("blue", write_audio(tmp_path / "blue.wav", sound), 0, None, 0, len(sound) / RATE)
+        tables, notes = transcribe_session(engine, "s", [source], language)
+        return tables["utterances"], tables["words"], notes
+
+    return run
+
+
+@pytest.fixture
+def tamper(engine, monkeypatch):
+    """tamper(change) lets ``change(heard, verbatim)`` spoil what Whisper really heard."""
+    real = engine.recogniser.recognise
+
+    def install(change):
+        spoilt = lambda *given, **how: [change(heard, how["verbatim"]) for heard in real(*given, **how)]  # noqa: E731
+        monkeypatch.setattr(engine.recogniser, "recognise", spoilt)
+
+    return install
+
+
+def silence(seconds):
+    return np.zeros(round(seconds * RATE), np.float32)
+
+
+def test_lines_on_a_mostly_silent_track_stay_where_they_were_said(transcribe, call):
+    sound = [silence(17), call("agent", 15, 17), silence(40), call("caller", 18, 21.5), silence(5)]
+    utterances, timed, notes = transcribe(np.concatenate(sound))
+    assert words(" ".join(utterances["text"]))[:5] == ["uh", "what", "is", "the", "transfer"]
+    first, second = timed[timed["start"] < 40], timed[timed["start"] >= 40]
+    assert words(first["word"].iloc[-1]) == ["amount"]
+    assert [first["start"].min(), first["end"].max()] == pytest.approx([17.05, 18.7], abs=0.25)
+    assert [second["start"].min(), second["end"].max()] == pytest.approx([59.2, 62.3], abs=0.25)
+    assert (first["end"] - first["start"]).between(0.019, 0.8).all()
+    assert (timed["timing"] == "measured").mean() > 0.5
+    assert not notes
+
+
+def test_music_noise_and_silence_give_a_warning_and_no_text(transcribe):
+    tune = sum(hum([(n / 2, n / 2 + 0.45)], 8, pitch) for n, pitch in enumerate([131, 165, 196, 262] * 4))
+    noise = np.random.default_rng(0).normal(size=4 * RATE) * 0.1 * (np.arange(4 * RATE) % RATE < 5000)
+    utterances, timed, notes = transcribe(np.concatenate([tune, silence(3), noise]))
+    assert not "".join(utterances["text"])
+    assert timed.empty
+    assert "holds no speech" in notes[0]
+
+
+def test_text_invented_on_noise_that_passes_the_detector_is_dropped(transcribe, tamper, call):
+    invented = split_words("Thank you for watching, and please subscribe.")
+    tamper(lambda heard, _: replace(heard, words=[*heard.words, *invented]))
+    buzz = (0.2 * (np.arange(RATE) * 150 / RATE % 1 - 0.5) * np.exp(-3 * np.arange(RATE) / RATE)).astype(np.float32)
+    utterances, _, _ = transcribe(np.concatenate([call("agent", 15, 17), silence(3), buzz, silence(1)]))
+    assert "transfer" in " ".join(utterances["text"])
+    assert "subscribe" not in " ".join(utterances["text"])
+
+
+def test_a_sentence_that_the_filler_prompt_loses_is_recognised_again(transcribe, tamper, call):
+    tamper(
+        lambda heard, verbatim: replace(heard, words=split_words("What is the transfer amount?")) if verbatim else heard
+    )
+    utterances, _, _ = transcribe(
+        np.concatenate([call("agent", 15, 17), silence(2), call("agent", 42.3, 44.9), call("agent", 47.4, 49.5)])
+    )
+    assert utterances["text"][0] == "What is the transfer amount?"
+    assert "you for calling" in " ".join(utterances["text"])
+
+
+def test_speech_that_gets_no_text_stays_as_an_empty_utterance(transcribe, tamper, call):
+    tamper(lambda heard, _: Heard([], -0.1, 0))
+    utterances, timed, _ = transcribe(np.concatenate([silence(3), call("agent", 15, 17)]))
+    assert utterances["text"].tolist() == [""]
+    assert utterances.loc[0, ["start", "end"]].tolist() == pytest.approx([3.05, 4.7], abs=0.3)
+    assert timed.empty
+
+
+def test_a_language_without_an_aligner_has_estimated_times(transcribe, data):
+    sound = read_audio(data / "speech" / "act-spanish" / "ARG_I_PAR_Maria.flac", 0, None)
+    _, timed, _ = transcribe(np.concatenate([silence(20), sound]), "es")
+    assert {"que", "la", "de", "y"} & set(words(" ".join(timed["word"])))
+    assert set(timed["timing"]) == {"estimated"}
+    assert timed["confidence"].isna().all()
+    assert timed["start"].min() > 19.7
+    assert timed["start"].is_monotonic_increasing
+
+
+def test_an_unknown_language_is_named(transcribe, call):
+    with pytest.raises(CorpusToolsError, match="does not know the language 'klingon'"):
+        transcribe(call("agent", 15, 17), "klingon")
+
+
+def test_the_vocabulary_gives_a_word_its_spelling(engine, call):
+    sound = [call("agent", 1.5, 7)]
+    primed = Recogniser("openai/whisper-base", engine.device, ["Halpern Valley"])
+    (plain,), (helped,) = (r.recognise(sound, "en", verbatim=True, timed=False) for r in (engine.recogniser, primed))
+    assert "halpern" not in words(" ".join(plain.words))
+    assert "halpern" in words(" ".join(helped.words))
+
+
+def test_a_vocabulary_that_would_be_cut_short_is_refused(speech):
+    settings = SpeechSettings(model="tiny", device="cpu", vocabulary=[f"gel{n}" for n in range(200)])
+    with pytest.raises(SetupError, match=r"speech\.vocabulary is longer"):
+        Engine(settings).recogniser.language_code("en")
+
+
+def test_a_batch_that_runs_out_of_memory_is_halved(engine, call, tmp_path, monkeypatch):
+    real, sizes = engine.recogniser.recognise, []
+
+    def small_card(sounds, *given, **how):
+        sizes.append(len(sounds))
+        if len(sounds) > 1:
+            raise RuntimeError("CUDA failed with error out of memory")
+        return real(sounds, *given, **how)
+
+    monkeypatch.setattr(engine.recogniser, "recognise", small_card)
+    monkeypatch.setattr(engine.batcher, "size", 4)
+    path = write_audio(tmp_path / "call.wav", [call("agent", 15, 21.5), call("caller", 15, 21.5)])
+    sources = [Source(speaker, path, 0, channel, 0, 6.5) for channel, speaker in enumerate(["agent", "caller"])]
+    tables, _ = transcribe_session(engine, "s", sources, "en")
+    assert sizes == [2, 1, 1]
+    assert set(tables["utterances"].query("text.str.contains('amount')")["speaker"]) == {"agent", "caller"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("Library libcublas.so.12 is not found or cannot be loaded", "pip install nvidia-cublas-cu12"),
+        ("CUDA failed with error CUDA driver version is insufficient for CUDA runtime version", "do not match"),
+        ("CUDA failed with error out of memory", "too little free memory"),
+    ],
+)
+def test_a_gpu_that_fails_at_the_first_batch_gives_a_plain_message(
+    transcribe, engine, call, monkeypatch, fault, message
+):
+    def fail(*given, **how):
+        raise RuntimeError(fault)
+
+    monkeypatch.setattr(engine.recogniser, "recognise", fail)
+    with pytest.raises(SetupError, match=message):
+        transcribe(call("agent", 15, 17))
