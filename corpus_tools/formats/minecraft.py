@@ -78,7 +78,7 @@ def read(path: Path, mapping: TableMapping, session_id: str | None = None) -> li
     """One game, from its ``postprocessed-observations.json``."""
     states = _states(path)
     times, estimated = _times(states)
-    times = [time + mapping.offset for time in times]
+    times = [time * (1 + mapping.drift) + mapping.offset for time in times]
     grids, dropouts = _grids(states)
     names = {role: mapping.speakers.get(role, role) for role in ("Architect", "Builder")}
     folder = path.absolute().parent.name

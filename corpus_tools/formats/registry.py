@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from corpus_tools.errors import CorpusToolsError
-from corpus_tools.formats import justhink, minecraft, plain, portal
+from corpus_tools.formats import justhink, minecraft, plain, portal, portal2
 from corpus_tools.formats.imported import ImportedSession
 from corpus_tools.formats.reader import TABLE_SUFFIXES
 from corpus_tools.formats.settings import TableMapping
@@ -21,7 +21,13 @@ class Format(Protocol):
         """The file's sessions. ``session_id`` replaces the name that the format would give."""
 
 
-FORMATS: dict[str, Format] = {"portal": portal, "justhink": justhink, "minecraft": minecraft, "table": plain}
+FORMATS: dict[str, Format] = {
+    "portal": portal,
+    "justhink": justhink,
+    "minecraft": minecraft,
+    "portal2": portal2,
+    "table": plain,
+}
 """In the order of detection: the most particular first."""
 
 
@@ -34,7 +40,7 @@ def is_transcript(path: Path) -> bool:
     if key(path.stem).startswith("transcript") and path.suffix.lower() in TABLE_SUFFIXES:
         return True
     try:
-        return detect(path, TableMapping()) is not None
+        return detect(path, TableMapping()) not in (None, "portal2")
     except CorpusToolsError:
         return False
 

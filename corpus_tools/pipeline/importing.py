@@ -24,7 +24,9 @@ from corpus_tools.store.session import StoredSession
 from corpus_tools.store.writer import Writer, writing
 
 PathName = str | os.PathLike[str]
-_PART = "import"
+_PART, _DEMO_PART = "import", "import:demo"
+"""A session can have one of each. A demo says who played and what only as long as there is no transcript."""
+_DETAILS = ("sessions", "participants")
 _TRANSCRIPT_TABLES = ("utterances", "words", "labels")
 _RENAME = "Give each its own id, by the file's name or a session column."
 
@@ -34,6 +36,10 @@ class _File:
     path: Path
     recipe: Recipe
     sessions: list[ImportedSession]
+
+    @property
+    def part(self) -> str:
+        return _DEMO_PART if self.recipe.settings["format"] == "portal2" else _PART
 
 
 def import_files(
@@ -45,7 +51,7 @@ def import_files(
     replace: bool = False,
     progress: Progress = silent,
 ) -> list[Outcome]:
-    """Add the transcripts in these files and folders to a corpus. A file goes in whole or not at all.
+    """Add the transcripts and demos in these files and folders to a corpus. A file goes in whole or not at all.
 
     ``settings`` say how to read the tables, such as ``{"columns.text": "Line", "time_unit": "ms"}``. With ``replace``
     a session may take the place of one that was imported from another file.
@@ -62,7 +68,12 @@ def import_files(
         with writing(output) as writer:
             files = [file for file in files if _may_enter(writer.folder, file, replace, problems)]
             problems += _left_behind(writer.folder, files)
-            outcomes = run_steps(writer, _steps(writer, files, problems), progress)
+            steps = _steps(writer, [file for file in files if file.part == _PART], problems)
+            demos = [file for file in files if file.part == _DEMO_PART]
+            for step in steps:
+                _yield_details(writer, step.session_id)
+            outcomes = run_steps(writer, steps, progress)
+            outcomes += run_steps(writer, [_demo_step(writer, file, problems) for file in demos], progress)
     return _with_file_problems(outcomes, problems)
 
 
@@ -96,7 +107,7 @@ def _read_all(
     for at, (resolved, path) in enumerate(paths.items()):
         progress("read", at, len(paths))
         try:
-            name = _format_of(path, format, mapping, resolved in given)
+            name = None if resolved in used else _format_of(path, format, mapping, resolved in given)
             if name is None:
                 continue
             sessions = FORMATS[name].read(path, mapping)
@@ -117,7 +128,7 @@ def _read_all(
             problems.append(
                 Problem(f"Skipped, as their format is not {format or 'known'}: {listed}.", "", folder, None, "warning")
             )
-    return files, problems
+    return files, list(dict.fromkeys(problems))
 
 
 def _format_of(path: Path, format: str | None, mapping: TableMapping, named: bool) -> str | None:
@@ -141,7 +152,9 @@ def _recipe(format: str, mapping: TableMapping, sources: Sequence[Path]) -> Reci
     return Recipe(_PART, files, settings=settings | mapping.model_dump(mode="json", exclude_defaults=True))
 
 
-def _content(session: ImportedSession) -> set[tuple]:
+def _content(file: _File, session: ImportedSession) -> set[tuple]:
+    if file.part == _DEMO_PART:
+        return {(sha,) for sha in file.recipe.files.values()}
     utterances, labels = session.tables["utterances"], session.tables.get("labels")
     content: set[tuple] = set(zip(utterances["utterance_id"], utterances["text"], strict=True))
     if labels is not None:
@@ -154,15 +167,15 @@ def _without_rivals(files: list[_File], problems: list[Problem]) -> list[_File]:
     claims = defaultdict(list)
     for file in files:
         for session in file.sessions:
-            claims[session.session_id].append((file.path, session))
+            claims[session.session_id, file.part].append((file, session))
     refused, yielded = set(), set()
-    for name, rivals in claims.items():
+    for (name, _), rivals in claims.items():
         if len(rivals) == 1:
             continue
-        contents = {path: _content(session) for path, session in rivals}
+        contents = {file.path: _content(file, session) for file, session in rivals}
         fullest = max(contents, key=lambda path: len(contents[path]))
         if all(content <= contents[fullest] for content in contents.values()):
-            message = f"Session '{name}' was taken from {fullest}, which has all of these utterances and labels."
+            message = f"Session '{name}' was taken from {fullest}, which has all that this file has of it."
             problems += [Problem(message, "", path, None, "warning") for path in contents if path != fullest]
             yielded |= {(path, name) for path in contents if path != fullest}
             continue
@@ -182,10 +195,11 @@ def _may_enter(folder: CorpusFolder, file: _File, replace: bool, problems: list[
     clashes = []
     for name in (session.session_id for session in file.sessions):
         records = folder.session(name).records
-        if records and _PART not in records:
+        before = records[file.part].recipe if file.part in records else None
+        if records and not records.keys() & {_PART, _DEMO_PART}:
             clashes.append(Problem(f"The corpus has a session '{name}' from a study folder.", _RENAME, file.path))
-        elif records and not (replace or _same_file(records[_PART].recipe, file.recipe)):
-            message = f"The corpus has a session '{name}' from another file, {next(iter(records[_PART].recipe.files))}."
+        elif before and not (replace or _same_file(before, file.recipe)):
+            message = f"The corpus has a session '{name}' from another file, {next(iter(before.files))}."
             clashes.append(Problem(message, f"{_RENAME} To put this one in its place, add --replace.", file.path))
     problems += clashes
     return not clashes
@@ -200,10 +214,14 @@ def _same_file(before: Recipe, now: Recipe) -> bool:
 def _left_behind(folder: CorpusFolder, files: list[_File]) -> list[Problem]:
     """Sessions that an earlier reading of a file gave, and this one does not. People's work may hang on them."""
     current = {session.session_id for file in files for session in file.sessions}
-    others = [s for s in folder.sessions() if s.session_id not in current and _PART in s.records]
+    others = [s for s in folder.sessions() if s.session_id not in current]
     problems = []
     for file in files:
-        left = [s.session_id for s in others if _same_file(s.records[_PART].recipe, file.recipe)]
+        left = [
+            s.session_id
+            for s in others
+            if file.part in s.records and _same_file(s.records[file.part].recipe, file.recipe)
+        ]
         if left:
             message = f"This file was imported before, as sessions that are still in the corpus: {', '.join(left)}."
             remedy = "If they were renamed, they now count twice: import into a new corpus."
@@ -223,6 +241,31 @@ def _steps(writer: Writer, files: list[_File], problems: list[Problem]) -> list[
         made = Made(session.tables, notes=session.notes)
         steps.append(Step(session.session_id, _PART, file.recipe, partial(_given, made)))
     return steps
+
+
+def _demo_step(writer: Writer, file: _File, problems: list[Problem]) -> Step:
+    (session,) = file.sessions
+    stored, tables, recipe = writer.folder.session(session.session_id), session.tables, file.recipe
+    if _PART in stored.records:
+        players, speakers = set(tables["participants"]["speaker"]), set(stored.frame("participants")["speaker"])
+        if strangers := sorted(players - speakers):
+            message = f"The demo has {', '.join(sorted(players))}, and the transcript {', '.join(sorted(speakers))}."
+            remedy = f"If they are the same people, import the demo with --set speakers.{strangers[0]}=NAME."
+            problems.append(Problem(message, remedy, file.path, None, "warning"))
+        tables, recipe = {name: rows for name, rows in tables.items() if name not in _DETAILS}, _joined(recipe)
+    return Step(session.session_id, _DEMO_PART, recipe, partial(_given, Made(tables, notes=session.notes)))
+
+
+def _joined(recipe: Recipe) -> Recipe:
+    return dataclasses.replace(recipe, settings=recipe.settings | {"with_transcript": True})
+
+
+def _yield_details(writer: Writer, session_id: str) -> None:
+    """Before a transcript joins a demo's session, the demo gives up the tables that both would fill."""
+    stored = writer.folder.session(session_id)
+    if (record := stored.records.get(_DEMO_PART)) and _DETAILS[0] in record.outputs:
+        tables = {name: stored.part_frame(_DEMO_PART, name) for name in record.outputs if name not in _DETAILS}
+        writer.commit(session_id, _DEMO_PART, _joined(record.recipe), tables, notes=record.notes)
 
 
 def _given(made: Made, _: Advance) -> Made:

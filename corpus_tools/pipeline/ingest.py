@@ -111,7 +111,7 @@ def _recipes(plan: Plan, cache: FileCache, stages: Collection[Stage]) -> dict[st
             for use in uses
         ]
 
-    transcripts, logs = plan.with_role("transcript"), plan.with_role(*LOGS)
+    transcripts, logs = plan.with_role("transcript"), plan.with_role(*LOGS, "demo")
     speakers = plan.session.settings.speakers
     against = {"span": contents.recorded_span(plan), "tracks": plan.tracked, "speakers": sorted(speakers)}
     details = {
@@ -126,8 +126,13 @@ def _recipes(plan: Plan, cache: FileCache, stages: Collection[Stage]) -> dict[st
     if transcripts and "transcribe" in stages:
         recipes["transcribe"] = recipe("transcribe", transcripts, transcripts=reading(transcripts), **against)
     if logs and "logs" in stages:
-        read = logs if plan.tracked else logs + transcripts
-        recipes["logs"] = recipe("logs", read, logs=reading(read), **against)
+        read = logs if plan.tracked and not plan.with_role("demo") else logs + transcripts
+        people = (
+            {"participants": details["participants"], "described": details["speakers"]}
+            if plan.with_role("demo")
+            else {}
+        )
+        recipes["logs"] = recipe("logs", read, logs=reading(read), **against, **people)
     return recipes
 
 
@@ -189,7 +194,7 @@ def _gone(plan: Plan, records: dict[str, Record], retry: set[str]) -> list[str]:
     from_file = "transcribe" in records and "transcripts" in records["transcribe"].recipe.settings
     has_inputs = {
         "sync": plan.media,
-        "logs": plan.with_role(*LOGS),
+        "logs": plan.with_role(*LOGS, "demo"),
         "transcribe": plan.with_role("transcript") or (plan.has_audio and not from_file),
     }
     return [part for part, inputs in has_inputs.items() if not inputs and (part in records or part in retry)]

@@ -11,6 +11,7 @@ from corpus_tools.formats.logs import read_log
 from corpus_tools.formats.registry import ImportedSession, read_transcript
 from corpus_tools.formats.settings import TableMapping
 from corpus_tools.store.ids import digest, identify_utterances
+from corpus_tools.study.demos import demo_tables
 from corpus_tools.study.names import LOGS
 from corpus_tools.study.plan import Plan
 from corpus_tools.study.settings import Speaker
@@ -74,7 +75,7 @@ def media_rows(plan: Plan) -> list[dict[str, Any]]:
 
 
 def mapping(plan: Plan, use: Use) -> TableMapping | None:
-    return getattr(plan.session.settings, use.role)
+    return None if use.role == "demo" else getattr(plan.session.settings, use.role)
 
 
 def recorded_span(plan: Plan) -> tuple[float, float] | None:
@@ -154,7 +155,10 @@ def read_logs(plan: Plan, transcript: ImportedSession | None) -> tuple[dict[str,
     voices = set(plan.tracked) or speakers_in(transcript) or {row["speaker"] for row in participant_rows(plan)}
     for name in (name for name in _PEOPLE if name in tables):
         problems += _name_problems(plan, found[name], set(tables[name][_PEOPLE[name]].dropna()), voices)
-    return tables, problems
+    played, faults = demo_tables(plan, participant_rows(plan, transcript), recorded_span(plan))
+    for name, rows in played.items():
+        tables[name] = pd.concat([tables[name], rows], ignore_index=True) if name in tables else rows
+    return tables, problems + faults
 
 
 def _shifted(rows: pd.DataFrame, offset: float | None) -> pd.DataFrame:

@@ -204,7 +204,7 @@ def _lookup(table: Mapping[str, Value], name: str, session_id: str) -> tuple[str
 
 
 def _with_speaker(rule: FileRule, speaker: str | None) -> FileRule:
-    takes_one = rule.speaker is None and rule.role in (None, "track", "screen", "transcript")
+    takes_one = rule.speaker is None and rule.role in (None, "track", "screen", "transcript", "demo")
     return rule.model_copy(update={"speaker": speaker}) if speaker and takes_one else rule
 
 

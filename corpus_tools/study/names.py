@@ -42,14 +42,16 @@ def stem(name: str) -> str:
 
 
 def kind(name: str) -> str | None:
-    """``recording``, ``transcript``, ``table``, a log's table or ``note``; None for a type that is not read.
+    """``recording``, ``transcript``, ``table``, a log's table, ``demo`` or ``note``; None for a type that is not read.
 
     >>> [kind(name) for name in ("Blue.WAV", "events.jsonl", "blue.srt", "scores.csv", "blue.dem")]
-    ['recording', 'events', 'transcript', 'table', None]
+    ['recording', 'events', 'transcript', 'table', 'demo']
     """
     suffix, start = PurePosixPath(name).suffix.lower(), stem(name).lower()
     if suffix in _AUDIO or suffix in _VIDEO:
         return "recording"
+    if suffix == ".dem":
+        return "demo"
     if start == "transcript" or suffix in _TRANSCRIPTS:
         return "transcript"
     if suffix in _NOTES or start in ("readme", "notes", "license") or (start, suffix) == ("info", ".txt"):

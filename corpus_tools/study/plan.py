@@ -92,12 +92,17 @@ def _other(session: Session, file: StudyFile, speakers: set[str], problems: list
         return Use(file, "unused" if role == "ignore" else role, recordings.GIVEN, file.rules[0].speaker)
     if file.rules and kind in ("transcript", "table"):
         return Use(file, "transcript", recordings.GIVEN, file.rules[0].speaker)
+    if file.rules and kind == "demo":
+        return Use(file, "demo", recordings.GIVEN, file.rules[0].speaker)
     if kind == "note":
         return Use(file, "unused", "not a recording, transcript or log")
     if _is_set_aside(file):
         why, remedy = "in a subfolder", "Name it under [files], or set session_names if the subfolder is a session"
     elif kind in names.LOGS:
         return Use(file, kind, "named after the table")
+    elif kind == "demo":
+        owner = names.owner(file.name, session.id).speaker
+        return Use(file, "demo", "a Portal 2 demo", owner if owner in speakers else None)
     elif kind == "transcript" or (kind == "table" and stem in speakers and _reads_as_transcript(path)):
         owner = names.owner(file.name, session.id).speaker
         subtitles = path.suffix.lower() in (".srt", ".vtt") and stem.lower() != "transcript"

@@ -14,7 +14,18 @@ from corpus_tools.files import read_text
 from corpus_tools.formats.settings import TableMapping
 
 Role = Literal[
-    "track", "mix", "game", "screen", "transcript", "events", "poses", "objects", "visibility", "segments", "ignore"
+    "track",
+    "mix",
+    "game",
+    "screen",
+    "transcript",
+    "events",
+    "poses",
+    "objects",
+    "visibility",
+    "segments",
+    "demo",
+    "ignore",
 ]
 MEDIA_ROLES = ("track", "mix", "game", "screen")
 GUESS = "# GUESS"
@@ -39,7 +50,7 @@ class FileRule(Config):
     def _consistent(self) -> Self:
         if self.end is not None and self.end <= self.start:
             raise ValueError("'to' must be after 'from'")
-        if self.speaker and self.role not in (None, "track", "screen", "transcript"):
+        if self.speaker and self.role not in (None, "track", "screen", "transcript", "demo"):
             raise ValueError(f"The role '{self.role}' has no speaker")
         return self
 

@@ -59,11 +59,11 @@ def test_a_study_that_is_one_session(study):
 
 
 def test_nothing_is_passed_over_in_silence(study):
-    inside = {"transcript.csv": TALK, "blue.dem": "x", "scores.csv": "a,b", "old/blue.wav": BLUE, ".DS_Store": "x"}
+    inside = {"transcript.csv": TALK, "blue.sav": "x", "scores.csv": "a,b", "old/blue.wav": BLUE, ".DS_Store": "x"}
     found = study({f"s1/{name}": content for name, content in inside.items()} | {"loose.wav": BLUE, "README.md": "x"})
     assert len(found.rows) == 6
     assert len(found.warnings) == 4
-    assert all(name in "".join(found.warnings) for name in ("blue.dem", "scores.csv", "blue.wav", "loose.wav"))
+    assert all(name in "".join(found.warnings) for name in ("blue.sav", "scores.csv", "blue.wav", "loose.wav"))
 
 
 def test_a_corpus_inside_the_study_and_a_loop_of_links_are_not_sessions(study):

@@ -11,7 +11,8 @@ def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, or folders to search to any depth.")],
     output: OutputOption,
     format: Annotated[
-        str | None, typer.Option(metavar="NAME", help="table, portal or justhink. By default it is detected.")
+        str | None,
+        typer.Option(metavar="NAME", help="table, portal, justhink, minecraft or portal2. By default it is detected."),
     ] = None,
     settings: Annotated[
         list[str] | None,
@@ -23,7 +24,7 @@ def import_(
         bool, typer.Option("--replace", help="Let a session replace one that came from another file.")
     ] = False,
 ) -> None:
-    """Add transcripts, with their labels, to a corpus."""
+    """Add transcripts, with their labels, and game demos to a corpus."""
     from corpus_tools.cli.console import finish, progress_bars
     from corpus_tools.pipeline.importing import import_files
     from corpus_tools.pipeline.settings import parse_overrides
