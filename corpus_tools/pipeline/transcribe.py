@@ -1,12 +1,13 @@
 """The transcribe stage: recognising each session's speech, or timing the words of its given transcript."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpus_tools.pipeline.steps import Advance, Made, Outcome, Progress, Step, run_steps, silent
+from corpus_tools.speech.diarisation.cast import Cast
 from corpus_tools.speech.models import identity
 from corpus_tools.speech.settings import SpeechSettings
 from corpus_tools.store.commit import Recipe
@@ -31,6 +32,8 @@ class _Sound:
     session_id: str
     language: str
     rows: list[dict[str, Any]]
+    cast: Cast | None
+    """Who is in the mix, where there is nothing else."""
 
     @classmethod
     def of(cls, session: StoredSession, *, mix_beside_tracks: bool = False) -> "_Sound":
@@ -44,7 +47,8 @@ class _Sound:
         ]
         rows.sort(key=lambda row: (row["speaker"] or "", row["offset"] + row["use_from"], row["path"]))
         language = session.rows("sessions")["language"][0].as_py()
-        return cls(session.session_id, language.lower().replace("_", "-").partition("-")[0], rows)
+        cast = None if tracked else Cast.of(session)
+        return cls(session.session_id, language.lower().replace("_", "-").partition("-")[0], rows, cast)
 
     @property
     def seconds(self) -> float:
@@ -76,14 +80,22 @@ def transcribe_stage(
 
     def make(sound: _Sound, advance: Advance) -> Made:
         loaded = engine()
+        from corpus_tools.speech.diarisation.mix import diariser_of
         from corpus_tools.speech.session import transcribe_session
 
         sources = sound.sources(writer)
-        tables, notes = transcribe_session(loaded, sound.session_id, sources, sound.language, advance, _scratch(writer))
+        tables, notes = transcribe_session(
+            loaded, sound.session_id, sources, sound.language, advance, _scratch(writer), sound.cast or Cast()
+        )
         if tables["utterances"].empty:
             return Made(tables, None, loaded.versions(), notes)
         used = (loaded.recogniser, loaded.aligner(sound.language))
-        return Made(tables, loaded.recogniser.name, loaded.versions(*used), notes)
+        versions = loaded.versions(*used) | (diariser_of(loaded).versions if sound.cast else {})
+        return Made(tables, loaded.recogniser.name, versions, notes)
+
+    def recipe(sound: _Sound) -> Recipe:
+        mix = {"diariser": identity(settings.diariser), "speakers": asdict(sound.cast)} if sound.cast else {}
+        return sound.recipe(file_hashes, {}, **chosen, **mix)
 
     chosen = {
         "model": identity(settings.model),
@@ -95,7 +107,7 @@ def transcribe_stage(
         if _WORDS in writer.folder.session(sound.session_id).records:  # They were those of a transcript that is gone.
             writer.withdraw(sound.session_id, _WORDS)
     steps = [
-        Step(sound.session_id, _STAGE, sound.recipe(file_hashes, {}, **chosen), partial(make, sound), sound.seconds)
+        Step(sound.session_id, _STAGE, recipe(sound), partial(make, sound), sound.seconds)
         for sound in sounds
         if sound.rows
     ]

@@ -22,7 +22,7 @@ class Diarised:
 
 
 class Builtin:
-    name, revision = "builtin", "1"
+    name, revision = "built-in diariser", "1"
 
     def __init__(self, where: str) -> None:
         self._detector = OverlapDetector(where)

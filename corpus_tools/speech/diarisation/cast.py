@@ -1,11 +1,11 @@
 """Who the user says is in a mix. Importing this loads no heavy library."""
 
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from corpus_tools.errors import CorpusToolsError
+from corpus_tools.store.session import StoredSession
 
 _UNNAMED = re.compile(r"(voice|other)\d+")
 _MOMENT = re.compile(r"(-?\d+|\d+(:[0-5]\d){1,2})(\.\d+)?")
@@ -46,12 +46,12 @@ class Cast:
             member.moments()
 
     @classmethod
-    def of(cls, session: Mapping[str, Any], participants: Sequence[Mapping[str, Any]]) -> Self:
-        members = [
-            Member(row["speaker"], bool(row["player"]), None if row.get("speaks_at") is None else str(row["speaks_at"]))
-            for row in participants
-        ]
-        return cls(session.get("speaker_count"), tuple(members))
+    def of(cls, session: StoredSession) -> Self:
+        """From what the study declares, without the voices that an earlier diarisation added."""
+        declared = session.part_frame("session", "participants")
+        moments = declared["speaks_at"].dropna().map(str) if "speaks_at" in declared else {}
+        members = [Member(row.speaker, bool(row.player), moments.get(row.Index)) for row in declared.itertuples()]
+        return cls(session.rows("sessions").to_pylist()[0].get("speaker_count"), tuple(members))
 
     @property
     def named(self) -> list[Member]:
@@ -60,13 +60,13 @@ class Cast:
 
     @property
     def players(self) -> int:
-        """How many of the voices are players': those named, or else two, unless the count says otherwise."""
-        named = sum(member.player for member in self.named)
-        if named >= 2:
-            return named
+        """Two, unless the count or ``speaks_at`` says otherwise. A list of names may be the whole study's."""
+        listed = [member for member in self.named if member.player]
+        heard = sum(member.speaks_at is not None for member in listed)
         if self.count is None:
-            return 2
-        return max(self.count - (len(self.named) - named), min(self.count, 2))
+            return max(heard, 2)
+        rest = len(listed) if len(listed) >= 2 else max(self.count - (len(self.named) - len(listed)), 2)
+        return max(heard, min(rest, self.count))
 
     @property
     def expected(self) -> int | None:
@@ -74,6 +74,4 @@ class Cast:
         others = sum(not member.player and member.speaks_at is not None for member in self.named)
         if self.count is None and not others and sum(member.player for member in self.named) < 2:
             return None
-        if self.count is not None and self.count < self.players:
-            return self.count + others
         return max(self.count or 0, self.players + others)

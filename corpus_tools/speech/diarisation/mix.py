@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,10 @@ class Diariser:
 
     method: Builtin | Pretrained
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {"pyannote.audio": version("pyannote.audio"), self.method.name: self.method.revision or "local"}
 
 
 def diariser_of(engine: Engine) -> Diariser:
