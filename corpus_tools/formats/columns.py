@@ -140,9 +140,9 @@ class Columns:
         if required:
             self.report_missing(start, begins)
         self.table.report(self.text(start)[ends < begins], "The end is before the start, <value>.", "Correct one.")
-        shift = self.mapping.offset - self._origin(start, begins, by)
+        origin, rate, offset = self._origin(start, begins, by), 1 + self.mapping.drift, self.mapping.offset
         digits = 6 if begins.abs().max() > _EPOCH else 9
-        begins, ends = (begins + shift).round(digits), (ends + shift).round(digits)
+        begins, ends = (((times - origin) * rate + offset).round(digits) for times in (begins, ends))
         self.table.report(
             self.text(start)[begins.abs() > _EPOCH].head(1),
             "The time <value> is a date or an epoch time, not seconds into the session.",

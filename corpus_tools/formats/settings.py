@@ -11,7 +11,7 @@ TimeUnit = Literal["s", "ms", "us", "ns", "min", "ticks", "date"]
 
 
 class TableMapping(Config):
-    """Session time = (the file's time - ``origin``) in seconds + ``offset``."""
+    """Session time = (the file's time - ``origin``) in seconds × (1 + ``drift``) + ``offset``."""
 
     columns: dict[str, str] = Field(default_factory=dict)
     """Our name for a column, and the file's: ``{actor = "Player"}``. An empty name says that there is none."""
@@ -30,6 +30,8 @@ class TableMapping(Config):
     origin: float | datetime | time | str | None = None
     """The file's time, in its own unit, that counts as 0; or ``first`` for its earliest time."""
     offset: float = 0.0
+    drift: float = Field(default=0.0, gt=-0.1, lt=0.1)
+    """How much faster the session clock runs than the file's, as a fraction."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for numbers such as 1,234 that can be read either way."""
     sheet: str | None = None
