@@ -23,6 +23,7 @@ from corpus_tools.sync.link import Link
 from corpus_tools.sync.trace import Trace, read_trace
 
 RATE = 8000
+LEVEL = 0.05
 CODECS = [("flac", "flac", 0), ("ogg", "libopus", 16_000), ("mp3", "libmp3lame", 24_000), ("m4a", "aac", 24_000)]
 QUICKLY = {"libopus": {"compression_level": "2"}, "aac": {"aac_coder": "fast"}}
 Pair = tuple[np.ndarray, np.ndarray]
@@ -60,8 +61,8 @@ class Scene:
         response = np.append(np.zeros(round(delay * RATE)), response / np.linalg.norm(response)).astype(np.float32)
         return signal.oaconvolve(sound, response)[: len(sound)] * np.float32(10 ** (decibels / 20))
 
-    def music(self, period: float) -> Callable[[float], np.ndarray]:
-        """A synthetic loop of notes and drums, 10 dB below the speech, starting at a given point of the loop."""
+    def music(self, period: float, decibels: float) -> Callable[[float], np.ndarray]:
+        """A synthetic loop of notes and drums, at a level relative to speech, starting at a given point of the loop."""
         beat = np.arange(RATE // 4) / RATE
         drum = self.random.normal(size=len(beat)) * np.exp(-30 * beat)
         pitches = 110 * 2 ** (self.random.choice([0, 2, 4, 7, 9, 12, 14, 16], int(period * 4)) / 12)
@@ -72,7 +73,7 @@ class Scene:
             for i, pitch in enumerate(pitches)
         ]
         loop = np.concatenate(notes).astype(np.float32)
-        loop *= 0.016 / loop.std()
+        loop *= LEVEL * 10 ** (decibels / 20) / loop.std()
         return lambda phase: np.resize(np.roll(loop, int(phase * RATE)), len(self.a))
 
     def effects(self) -> np.ndarray:
@@ -88,8 +89,8 @@ class Scene:
         a, b = (self.across(voice, decibels, delay, reverberant) for voice in (self.a, self.b))
         return self.a + b, self.b + a
 
-    def with_music(self, pair: Pair, period: float, together: bool) -> Pair:
-        play = self.music(period)
+    def with_music(self, pair: Pair, period: float, decibels: float = -10, together: bool = False) -> Pair:
+        play = self.music(period, decibels)
         return pair[0] + play(0), pair[1] + play(0 if together else self.random.uniform(2, period - 2))
 
 
@@ -106,12 +107,14 @@ SHARED: dict[str, Callable[[Scene], Pair]] = {
     "game effects": _game,
     "remote leak": lambda s: s.bleed(-25, s.random.uniform(0.05, 0.4)),
     "remote screens": lambda s: s.bleed(0, s.random.uniform(0.05, 0.4), reverberant=False),
-    "bleed and loop": lambda s: s.with_music(s.bleed(-15), s.random.uniform(8, 60), together=s.random.random() < 0.5),
+    "bleed, quiet loop": lambda s: s.with_music(s.bleed(-15), s.random.uniform(8, 60), -35, s.random.random() < 0.5),
+    "bleed, loud loop": lambda s: s.with_music(s.bleed(-15), s.random.uniform(8, 60), -10, s.random.random() < 0.5),
 }
 NOT_SHARED: dict[str, Callable[[Scene], Pair]] = {
     "clean tracks": lambda s: (s.a, s.b),
-    "short loop": lambda s: s.with_music((s.a, s.b), s.random.uniform(8, 30), together=False),
-    "long loop": lambda s: s.with_music((s.a, s.b), s.random.uniform(30, 90), together=False),
+    "short loop": lambda s: s.with_music((s.a, s.b), s.random.uniform(8, 30)),
+    "long loop": lambda s: s.with_music((s.a, s.b), s.random.uniform(30, 90)),
+    "very long loop": lambda s: s.with_music((s.a, s.b), s.random.uniform(90, 180)),
 }
 
 
@@ -131,7 +134,7 @@ def utterances(paths: list[Path]) -> list[np.ndarray]:
         sound = read_audio(path, 0, None, rate=RATE)
         for piece in np.array_split(sound, len(sound) // (3 * RATE) + 1):
             if piece.std() > 0.5 * sound.std():
-                found.append(piece * 0.05 / piece.std())
+                found.append(piece * LEVEL / piece.std())
     return found
 
 
@@ -181,7 +184,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("speech", type=Path, help="holds harper-valley and ami-excerpts")
     parser.add_argument("--part", choices=["tune", "score"], default="score")
-    parser.add_argument("--cases", type=int, default=10, help="of each kind")
+    parser.add_argument("--cases", type=int, default=6, help="of each kind")
     parser.add_argument("--only", default="", help="the kinds whose names hold one of these words")
     parser.add_argument("--long", type=float, help="time one session of this many minutes instead")
     given = parser.parse_args()

@@ -14,7 +14,7 @@ from corpus_tools.study.settings import MEDIA_ROLES
 from corpus_tools.study.uses import Use
 from corpus_tools.sync.arrange import Arrangement, Position, arrange
 from corpus_tools.sync.link import SHORTEST, Link, Unlinked
-from corpus_tools.sync.tree import MIDWAY, Recording
+from corpus_tools.sync.tree import GAME, MIDWAY, Links, Recording
 
 if TYPE_CHECKING:
     from corpus_tools.sync.trace import Trace
@@ -38,7 +38,8 @@ def sync(session: Session, uses: Sequence[Use], files: FileCache) -> tuple[dict[
     found = _compare(session, everything, files)
     links = {pair: link for pair, link in found.items() if isinstance(link, Link)}
     arranged = arrange(placed, links, remote=session.settings.medium == "remote")
-    notes = [*_unsynced(arranged, found), *_doubts(session, arranged, links), *_unanchored(arranged, uses)]
+    notes = [*_unsynced(arranged, found), *_doubts(arranged, links)]
+    notes += [*_delay_unknown(session, arranged), *_unanchored(arranged, uses)]
     where = session.root / (session.folder or "")
     problems = [
         Problem(message, remedy, where, None if session.folder is not None else session.id, "warning")
@@ -107,7 +108,7 @@ def _unsynced(arranged: Arrangement, found: Found) -> Iterator[tuple[str, str]]:
         return
     listed = _listed([" + ".join(one.name for one in group) for group in groups])
     if "repeats" in across.values():
-        why = "the only sound they share fits in several places, as looping music does"
+        why = "their sound fits at several offsets, as with looping music or a recorder that was paused"
     elif across:
         why = "they have no sound in common"
     else:
@@ -124,30 +125,37 @@ def _is_assumed(one: Recording, arranged: Arrangement) -> bool:
     return arranged.positions[one].offset_method == "assumed" if one in arranged.positions else one.given is None
 
 
-def _doubts(
-    session: Session, arranged: Arrangement, links: dict[tuple[Recording, Recording], Link]
-) -> Iterator[tuple[str, str]]:
+def _doubts(arranged: Arrangement, links: Links) -> Iterator[tuple[str, str]]:
     for a, b, off in arranged.contradictions:
         message = f"The sound that {a.name} and {b.name} share puts them {off:.2f} s from where the other files do."
         yield message, "Listen to them. If the sync is wrong, give their offsets under [offsets]."
     for one, position in arranged.positions.items():
         error = position.offset_error or 0
+        jumps = [(a, link.jump) for (a, b), link in links.items() if one in (a, b) and link.jump]
         if one in arranged.disputed:
             message = (
                 f"{one.name} is given the offset {one.given:g} s, but {position.shared_seconds:g} s of sound shared "
                 f"with {position.synced_to} put it at {arranged.disputed[one]:.3f} s. The given offset is used."
             )
             yield message, "To go by the sound, remove it from [offsets]."
-        elif error > _TARGET and one.given is None and not arranged.contradictions:
-            jumps = [(a, link.jump) for (a, b), link in links.items() if one in (a, b) and link.jump]
+        elif error > _TARGET and (one.given is None or jumps) and not arranged.contradictions:
             message, remedy = f"{one.name} is synced only to within {error * 1000:.0f} ms", ""
             if jumps:
                 file, (time, size) = jumps[0]
                 message += f": the lag jumps by {abs(size) * 1000:.0f} ms about {time:.0f} s into {file.name}"
-                remedy = "If a recorder dropped sound there, split its file at that point."
+                remedy = "If a recorder paused or dropped sound there, split its file in two at that point."
             yield f"{message}.", remedy
-    ears = {position.ear for position in arranged.positions.values() if position.ear} - {MIDWAY}
-    if ears and session.settings.medium != "room":
+
+
+def _delay_unknown(session: Session, arranged: Arrangement) -> Iterator[tuple[str, str]]:
+    ears = {ear for one in arranged.positions.values() if one.ear for ear in one.ear.split(", ")} - {MIDWAY}
+    if session.settings.medium == "room":
+        return
+    if GAME in ears:
+        message = "The speakers are synced only by sound that is neither's voice, such as the game's."
+        remedy = 'If their computers may play it at different times, give [offsets]. In one room, set medium = "room".'
+        yield message, remedy
+    elif ears:
         message = "No sound shows the delay between the speakers both ways, so their talk is timed as heard by "
         remedy = 'In remote play that shifts the gaps between turns. If they shared a room, set medium = "room".'
         yield f"{message}{_listed(sorted(ears))}.", remedy

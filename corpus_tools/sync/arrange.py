@@ -11,13 +11,15 @@ _TYPED = 0.02  # Seconds by which a given offset may differ from the sound witho
 _SLOWEST_CALL = 0.75  # Seconds, one way.
 _FAR = 1.5  # Seconds of difference that no delay or rounding explains.
 
+Method = Literal["given", "reference", "sound", "assumed"]
+
 
 @dataclass(frozen=True)
 class Position:
     """The columns of ``media`` that say where a file is and how that is known."""
 
     offset: float
-    offset_method: Literal["given", "reference", "sound", "assumed"]
+    offset_method: Method
     drift: float = 0.0
     offset_error: float | None = None
     shared_seconds: float | None = None
@@ -102,7 +104,7 @@ def _place(group: list[Recording], tree: Tree, links: Links, remote: bool, resul
         delay = delays.get(one.owner) if one.is_track else None
         if one is anchor:
             is_main = group is result.groups[0]
-            method = "given" if one.given is not None else "reference" if is_main else "assumed"
+            method: Method = "given" if one.given is not None else "reference" if is_main else "assumed"
             result.positions[one] = Position(zero.offset, method, ear=ear, delay=delay)
             continue
         base, route, error = found[one]

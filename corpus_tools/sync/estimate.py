@@ -20,6 +20,12 @@ def estimate(first: Trace, second: Trace) -> Link | Unlinked:
     if first.end - first.start < SHORTEST:
         return "nothing"
     votes = locate(first, second)
+    if isinstance(votes, str) and votes == "repeats":
+        # A background that loops, such as a call's comfort noise, may hide voices that do not.
+        first = first.foreground()
+        votes = locate(first, second)
+        if isinstance(votes, str):
+            return "repeats"
     if isinstance(votes, str):
         return votes
     matches = follow(first, second, votes)
@@ -35,20 +41,18 @@ def _fit(matches: Matches, start: float, end: float) -> Link:
     drift, levels, scatter, drift_error = _parallel_lines(times, lags, groups, drift)
     off = lags - times * drift
     # What lies between two directions is a third source, such as the game, and no fault of the line.
-    strays = off - levels[0] if len(groups) == 1 else np.concatenate([off[g] - np.median(off[g]) for g in groups])
-    order = np.argsort(times if len(groups) == 1 else np.concatenate([times[group] for group in groups]))
-    lasting, jump = _wander(
-        np.sort(times) if len(groups) == 1 else np.sort(times[np.any(groups, axis=0)]), strays[order]
-    )
+    counted = np.any(groups, axis=0)
+    lasting, jump = _wander(times[counted], (off - np.select(groups, levels))[counted])
     error = max(2 * scatter, lasting) + 2 * drift_error * max(end - middle, middle - start)
     return Link(
         outward=max(levels) - middle * drift,
         inward=min(levels) - middle * drift,
         drift=drift,
         error=float(error),
-        seconds=len(times) * WINDOW_SECONDS,
+        seconds=float(len(times) * WINDOW_SECONDS),
         middle=middle,
         balance=float(np.median(matches.balances)),
+        both_ways=len(groups) == 2,
         jump=jump and (jump[0] + middle, jump[1]),
     )
 
@@ -88,8 +92,10 @@ def _directions(off: np.ndarray, balances: np.ndarray) -> list[np.ndarray]:
     few = max(1, len(off) // 50)
     low, high = np.sort(balances)[[few, -1 - few]]
     inward, outward = balances < low + (high - low) / 3, balances > high - (high - low) / 3
-    if high - low > SIDES and _are_apart(off[inward], off[outward], _SAME / 2):
-        return [inward, outward]
+    if high - low > SIDES:
+        is_level = abs(np.median(off[outward]) - np.median(off[inward])) < _SAME
+        if _are_apart(off[inward], off[outward], _SAME / 2) or (is_level and min(high, -low) > SIDES):
+            return [inward, outward]
     low, high = np.sort(off)[[few, -1 - few]]
     inward, outward = off < low + (high - low) / 3, off > high - (high - low) / 3
     turns = np.count_nonzero(np.diff(outward[inward | outward]))

@@ -17,10 +17,11 @@ Unlinked = Literal["nothing", "repeats"]
 class Link:
     """A sound at file time ``t`` in the first recording is at ``lag + t * (1 + drift)`` in the second.
 
-    Sound takes time to travel, so there may be two lags: ``outward`` for sound from the first recording's side, and
-    the smaller ``inward`` for sound from the second's. With one lag both are equal, and ``balance`` is by how many dB
-    that sound is more prominent in the first. ``middle`` is the first's file time amid the shared sound, ``error``
-    the seconds by which the line may be off anywhere, and ``jump`` the time and size of a step that it cannot follow.
+    Sound takes time to travel, so if it went ``both_ways`` there are two lags: ``outward`` for sound from the first
+    recording's side, and the smaller ``inward`` for sound from the second's. Otherwise they are equal, and ``balance``
+    is by how many dB the sound is more prominent in the first. There are ``seconds`` of shared sound, around the
+    first's file time ``middle``. The line may be off by ``error`` seconds where the recordings overlap, and ``jump``
+    has the time and size of a step that it cannot follow.
     """
 
     outward: float
@@ -30,6 +31,7 @@ class Link:
     seconds: float
     middle: float
     balance: float
+    both_ways: bool
     jump: tuple[float, float] | None = None
 
     @property

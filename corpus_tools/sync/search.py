@@ -40,23 +40,22 @@ class Matches:
 
 
 def locate(first: Trace, second: Trace) -> np.ndarray | Unlinked:
-    """Rows of time and rough lag, for the probes of the first trace that bear out one alignment and no other."""
+    """Rows of time and rough lag, for the probes of the first trace that bear out one alignment."""
     starts = _probe_starts(first)
     rounds = _ROUNDS if len(starts) == _PROBES else 1
     # A row for each probe and a column for each lag. NaN where the probe is not tried or lies outside the second.
     scores = np.full((len(starts), (starts[-1] + len(second.samples)) // _CELL + _PROBE // _CELL), np.nan, "f4")
     times = first.start + starts / RATE + PROBE_SECONDS / 2
+    wanted = np.ones(len(starts), bool)
     for turn in range(rounds):
-        for row, cells in zip(
-            range(turn, len(starts), rounds), _fits(first, second, starts[turn::rounds]), strict=True
-        ):
+        rows = [row for row in range(turn, len(starts), rounds) if wanted[row]]
+        for row, cells in zip(rows, _fits(first, second, starts[rows]), strict=True):
             scores[row, (starts[-1] - starts[row]) // _CELL :][: len(cells)] = cells
         chosen, columns, is_certain = _by_vote(times, np.nan_to_num(scores))
-        if is_certain:
-            break
+        wanted = _beyond(chosen) | (not is_certain)
     if not chosen.any():
         chosen, columns = _by_pattern(times, scores)
-    if not chosen.any():
+    if not chosen.any() or not _beats_runner_up(scores, chosen, columns):
         return "repeats" if (scores >= _REPEATED).any(axis=1).sum() >= VOTES else "nothing"
     lags = ((columns + 0.5) * _CELL - _PROBE - starts[-1]) / RATE + second.start - first.start
     return np.column_stack([times, lags])[chosen]
@@ -77,7 +76,14 @@ def _by_vote(times: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndar
     # Speech that drowns a loop in some places makes it seem unique in another, so then every dissent counts.
     dissent = ((best >= _REPEATED) & ~side).sum()
     wins = won >= VOTES and won >= _MAJORITY * rival and won >= min(dissent, 4 * VOTES)
-    return votes & side & wins, columns, bool(won >= 2 * VOTES and not dissent)
+    # After a pause in recording the lag is another. Following it too lets the jump be seen.
+    paused = _beyond(votes & side) & (best >= _REPEATED) & (elsewhere < _SIGNIFICANT)
+    return votes & (side | paused) & wins, columns, bool(won >= 2 * VOTES and not dissent)
+
+
+def _beyond(chosen: np.ndarray) -> np.ndarray:
+    """Before the first that is chosen, or after the last."""
+    return ~(np.logical_or.accumulate(chosen) & np.logical_or.accumulate(chosen[::-1])[::-1])
 
 
 def _by_pattern(times: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,6 +108,20 @@ def _by_pattern(times: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.n
     return chosen & wins, column + tilt * along
 
 
+def _beats_runner_up(scores: np.ndarray, chosen: np.ndarray, columns: np.ndarray) -> bool:
+    """A long loop seems unique wherever its other fit lies beyond a recording's end, so only the rest can decide."""
+    near = ndimage.maximum_filter1d(np.nan_to_num(scores), 3, axis=1)
+    fits = near >= _SIGNIFICANT
+    own = columns[chosen][:, None]
+    is_other = (np.abs(np.arange(scores.shape[1]) - own) > _REACH_CELLS).all(axis=0)
+    column = ((near * fits).sum(axis=0) * is_other).argmax()
+    if not is_other[column] or near[:, column].max() < _REPEATED:
+        return True
+    against = fits[:, column]
+    decisive = chosen & ~np.isnan(scores[:, column]) & ~against
+    return bool(decisive.sum() >= max(VOTES, against.sum() / 2))
+
+
 def follow(first: Trace, second: Trace, votes: np.ndarray) -> Matches:
     """Look for every window of the first trace near the lag of the closest vote."""
     rows = []
@@ -123,7 +143,7 @@ def follow(first: Trace, second: Trace, votes: np.ndarray) -> Matches:
         peaks = np.resize(peaks[np.argsort(-envelope[peaks])], _PEAKS)
         before, top, after = (envelope[peaks + step] for step in (-1, 0, 1))
         exact = peaks + 0.5 * (after - before) / np.maximum(2 * top - before - after, 1e-6)
-        shared = np.square((window * around[peaks[0] :][:_WINDOW]).reshape(-1, HOP).sum(axis=1)) ** 2
+        shared = (window * around[peaks[0] :][:_WINDOW]).reshape(-1, HOP).sum(axis=1) ** 4
         hops = np.arange(_WINDOW // HOP)
         theirs = second.levels.take(round((begin + peaks[0]) / HOP) + hops, mode="clip")
         balance = np.average(first.levels[at // HOP + hops] - theirs, weights=shared + 1e-20)
@@ -153,6 +173,8 @@ def _without_tones(window: np.ndarray) -> np.ndarray:
 def _fits(first: Trace, second: Trace, starts: np.ndarray) -> np.ndarray:
     """Each probe's best score in each cell of the second trace, from one probe's length before its start."""
     probes = [fft.rfft(_without_tones(first.cut(at, _PROBE)), _BLOCK).conj() for at in starts]
+    if not probes:
+        return np.zeros((0, 0))
     step = (_BLOCK - _PROBE) // _CELL * _CELL
     blocks = []
     for at in range(-_PROBE, len(second.samples), step):

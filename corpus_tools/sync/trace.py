@@ -4,7 +4,7 @@ Quiet bleed then counts as much as the wearer's own voice, and gain, equalisatio
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +40,11 @@ class Trace:
         piece[max(-first, 0) :][: len(held)] = held
         return piece
 
+    def foreground(self) -> "Trace":
+        """Only the moments that stand out from the background."""
+        loud = self.levels > max(np.percentile(self.levels, 20) + 10, -30)
+        return replace(self, samples=(self.samples.reshape(-1, HOP) * loud[:, None]).ravel())
+
 
 def read_trace(path: Path, sounds: Sequence[tuple[int, int | None]], start: float, end: float) -> Trace:
     """One trace for all the given streams and channels of a file, since they share its clock."""
@@ -68,7 +73,8 @@ def _blocks(path: Path, stream: int, channel: int | None, start: float, end: flo
 
 def _whitened(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Rows of ``HOP`` samples, and the power that each had. The first row lies before the sound's start."""
-    rest, tail = np.zeros(HOP, np.float32), np.zeros((1, HOP), np.float32)
+    rest = np.zeros(HOP, np.float32)
+    tail: np.ndarray = np.zeros((1, HOP), np.float32)
     for block in blocks:
         rest = np.concatenate([rest, block], dtype=np.float32)
         if len(rest) < 2 * HOP:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from corpus_tools.sync.link import SIDES, Link
 
-MIDWAY = "midway"
+MIDWAY, GAME = "midway", "game"
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def grow(links: Links) -> Tree:
     for way in between:
         join(way.source, way.listener, replace(way.route, ears=frozenset([way.listener.owner or ""])))
     for (a, b), link in best_first:
-        join(a, b, _direct(a, b, link))
+        join(a, b, replace(_direct(a, b, link), ears=frozenset([GAME])))
     return tree
 
 
@@ -134,7 +134,7 @@ def _ways(a: Recording, b: Recording, link: Link) -> Iterator[Way]:
     """Sound comes from the side where it is more prominent. If it is alike in both, from the only microphone."""
     for source, listener, seen in ((a, b, link), (b, a, link.reversed())):
         by_role = source.is_track and not listener.is_track and seen.balance > -SIDES
-        if seen.outward > seen.inward or seen.balance > SIDES or by_role:
+        if seen.both_ways or seen.balance > SIDES or by_role:
             route = Route(Clock(seen.outward, 1 + seen.drift), seen.error, seen.seconds)
             yield Way(source, listener, route, seen.middle)
 

@@ -16,7 +16,7 @@ def screen(owner, given=None):
 
 
 def link(outward, inward=None, drift=0.0, balance=0.0):
-    return Link(outward, outward if inward is None else inward, drift, 0.001, 40, 50, balance)
+    return Link(outward, outward if inward is None else inward, drift, 0.001, 40, 50, balance, inward is not None)
 
 
 def column(arranged, name):
@@ -92,6 +92,13 @@ def test_an_unused_mix_joins_tracks_and_is_the_ear():
     arranged = arrange([BLUE, ORANGE], {(BLUE, mix): link(1), (ORANGE, mix): link(3)})
     assert column(arranged, "offset") == {"blue.wav": 0, "orange.wav": 2}
     assert set(column(arranged, "ear").values()) == {"mixed.wav"}
+
+
+def test_speakers_joined_only_by_their_screens_are_timed_by_the_game():
+    blues, oranges = screen("blue"), screen("orange")
+    links = {(BLUE, blues): link(0), (ORANGE, oranges): link(0), (oranges, blues): link(5)}
+    position = arrange([BLUE, ORANGE, blues, oranges], links).positions[ORANGE]
+    assert (position.offset, position.ear, position.delay) == (5, "game", None)
 
 
 def test_links_that_contradict_each_other_raise_the_error():

@@ -54,6 +54,17 @@ def test_dropped_sound_is_reported_and_not_taken_for_drift_or_delay():
     assert found.jump == pytest.approx((41, 0.2), rel=0.05)
 
 
+def test_a_pause_near_the_end_is_seen():
+    sound = bursts(3, 220)
+    found = link(recorded(np.delete(sound, slice(200 * RATE, 210 * RATE))), recorded(sound))
+    assert (found.lag, found.error) == pytest.approx((0, 10), abs=0.005)
+
+
+def test_bleed_without_delay_still_goes_both_ways():
+    found = link(recorded(BLUE + 0.1 * ORANGE, 4), recorded(ORANGE + 0.1 * BLUE))
+    assert (found.both_ways, found.lag) == (True, pytest.approx(4, abs=0.001))
+
+
 def test_recurring_effects_are_synced_by_their_sequence():
     random = np.random.default_rng(0)
     kinds, game = random.normal(0, 0.1, (8, RATE // 2)), np.zeros(90 * RATE)
@@ -74,10 +85,16 @@ def test_one_shared_jingle_is_not_enough():
     assert link(recorded(BLUE + late(jingle, 7)), recorded(ORANGE + late(jingle, 31))) == "nothing"
 
 
-@pytest.mark.parametrize("period", [1, 9, 25])
+@pytest.mark.parametrize("period", [1, 9, 25, 42])
 def test_looping_music_gives_no_link(period):
     music = 0.3 * np.resize(bursts(4, period), len(BLUE))
     assert link(recorded(BLUE + music), recorded(ORANGE + music, 7.3)) == "repeats"
+
+
+def test_a_voice_is_found_over_comfort_noise_that_loops():
+    seldom = np.arange(len(BLUE)) // RATE % 12 < 1
+    voice = bursts(6) * seldom + np.resize(np.random.default_rng(7).normal(0, 0.001, 5 * RATE), len(BLUE))
+    assert link(recorded(voice, 2.5), recorded(voice)).lag == pytest.approx(2.5, abs=0.001)
 
 
 def test_the_two_sides_of_real_calls_are_not_synced(data):

@@ -32,7 +32,7 @@ def synced(tmp_path):
     return add_and_run
 
 
-def test_bleed_syncs_two_tracks_and_a_rerun_decodes_nothing(synced, monkeypatch):
+def test_bleed_syncs_two_tracks_and_a_rerun_decodes_nothing(synced, monkeypatch, tmp_path):
     media, said = synced({"blue.wav": recorded(BLUE_MIC, 7.25, 100e-6), "orange.mp3": recorded(ORANGE_MIC)})
     blue = media.loc["blue.wav"]
     assert (blue["offset"], blue["delay"]) == pytest.approx((7.25, 0.005), abs=0.001)
@@ -40,7 +40,7 @@ def test_bleed_syncs_two_tracks_and_a_rerun_decodes_nothing(synced, monkeypatch)
     assert (blue["offset_method"], blue["synced_to"], blue["ear"], said) == ("sound", "orange.mp3", "midway", [])
 
     monkeypatch.delattr("av.open")
-    assert synced({})[0].equals(media)
+    assert [outcome.state for outcome in run(tmp_path / "study", tmp_path / "corpus", until="sync")] == ["unchanged"]
     media, said = synced({"session.toml": 'offsets = {"blue.wav" = 10}'})
     assert (media["offset"].tolist(), said) == (pytest.approx([10, 2.75], abs=0.001), [])
 
