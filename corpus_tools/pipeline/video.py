@@ -59,7 +59,8 @@ def sync_log(
     opened = Corpus.open(corpus)
     video = _chosen_screen(opened, session_id, screen)
     plan, use = _log_file(opened, session_id, log)
-    own, notes = log_clock(log, plan.path(use), contents.mapping(plan, use), session_id), []
+    own = log_clock(log, plan.path(use), contents.mapping(plan, use), session_id)
+    notes: list[str] = []
     if cue is not None and event is not None:
         logged, filmed, notes = _cued(video, own, read_sample(Path(cue)), event, threshold, progress)
     else:

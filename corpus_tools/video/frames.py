@@ -1,9 +1,11 @@
 """A video's frames by their own timestamps, so that a variable frame rate does not move them."""
 
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -153,14 +155,31 @@ def _decoded(path: Path, index: int, seek: float | None) -> Generator[tuple[floa
                 path,
             )
         stream.thread_type = "AUTO"
-        zero, whole = origin(container), seek is None
+        zero = origin(container)
         with suppress(av.FFmpegError):  # A recorder that crashed leaves a ragged end. What comes before it counts.
             if seek is not None:
                 container.seek(int((zero + seek) / stream.time_base), stream=stream)
-            for packet in container.demux(stream):
-                # Until a key frame, a decoder that has sought may give pictures with parts missing.
-                if whole := whole or packet.is_keyframe:
-                    yield from ((frame.time - zero, frame) for frame in _of(packet) if frame.time is not None)
+            # Until a key frame, a decoder that has sought may give pictures with parts missing.
+            packets = dropwhile(lambda packet: seek is not None and not packet.is_keyframe, container.demux(stream))
+            timed = (
+                _in_turn(packets)
+                if container.format.name == "avi" and stream.codec_context.has_b_frames
+                else _as_stamped(packets)
+            )
+            yield from ((time - zero, frame) for time, frame in timed)
+
+
+def _as_stamped(packets: Iterable[Any]) -> Iterator[tuple[float, Any]]:
+    return ((frame.time, frame) for packet in packets for frame in _of(packet) if frame.time is not None)
+
+
+def _in_turn(packets: Iterable[Any]) -> Iterator[tuple[float, Any]]:
+    """AVI times its packets, not its pictures, which may be stored out of order. Each takes the next time."""
+    times: deque[float] = deque()
+    for packet in packets:
+        if packet.size and packet.dts is not None:
+            times.append(float(packet.dts * packet.time_base))
+        yield from ((times.popleft(), frame) for frame in _of(packet) if times)
 
 
 def _of(packet: Any) -> Iterator[Any]:

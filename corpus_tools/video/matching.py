@@ -51,9 +51,9 @@ def read_sample(path: Path) -> Sample:
             f"The file cannot be read ({error.strerror}).", "Check its name and permissions.", path
         ) from error
     stored = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if data.size else None
-    if stored is None:
+    picture = None if stored is None else cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
+    if stored is None or picture is None:
         raise CorpusToolsError("This is not a picture that can be read.", "Save it as PNG or JPEG.", path)
-    picture = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
     if stored.ndim == 3 and stored.shape[2] == 4 and stored.shape[:2] == picture.shape[:2]:
         solid = stored[..., 3] > (127 if stored.dtype == np.uint8 else 32767)
         if not solid.all():

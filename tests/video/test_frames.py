@@ -4,6 +4,7 @@ import pytest
 
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.video.frames import frame_at, frames_at, recordings
+from tests.recordings import write_video
 from tests.videos import shade, write_frames
 
 # Frame n has the shade 8n. The rate changes, and frame 9 stays for over seven seconds.
@@ -47,3 +48,9 @@ def test_offset_drift_and_the_part_in_use_decide_the_frame(tmp_path):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(CorpusToolsError, match=r"gone\.mp4: The file cannot be read"):
         frame_at(media({"path": "gone.mp4"}), tmp_path, "blue", 1)
+
+
+def test_pictures_that_avi_stores_out_of_order_keep_their_times(tmp_path):
+    write_video(tmp_path / "blue.avi", seconds=4, fps=5)  # Twenty shades, evenly from 0 to 255.
+    table = media({"path": "blue.avi"})
+    assert [round(frame_at(table, tmp_path, "blue", n / 5 + 0.1).mean() * 19 / 255) for n in range(20)] == [*range(20)]
