@@ -1,6 +1,5 @@
 """The Minecraft Dialogue Corpus (Narayan-Chen et al. 2019): a folder for each game, with a list of world states."""
 
-import codecs
 import re
 from collections import Counter
 from datetime import datetime
@@ -13,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from pydantic.alias_generators import to_pascal
 
 from corpus_tools.errors import CorpusToolsError, Problem
+from corpus_tools.files import read_text
 from corpus_tools.formats.imported import ImportedSession, transcript_tables
 from corpus_tools.formats.settings import TableMapping
 
@@ -105,7 +105,7 @@ def read(path: Path, mapping: TableMapping, session_id: str | None = None) -> li
 
 def _states(path: Path) -> list[_State]:
     try:
-        return _Game.model_validate_json(path.read_bytes().removeprefix(codecs.BOM_UTF8)).world_states
+        return _Game.model_validate_json(read_text(path)).world_states
     except ValidationError as error:
         fault = error.errors()[0]
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")

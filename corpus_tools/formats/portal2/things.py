@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from math import cos, radians, sin
-from pathlib import PurePosixPath
 
 from corpus_tools.formats.portal2.bits import Vector
 from corpus_tools.formats.portal2.entities import Entity, State
@@ -99,8 +98,8 @@ class Things:
         entity = state.get(number)
         if entity is None or entity.type.name in (PLAYER, "CBoneFollower") or "m_vecMins" not in entity.values:
             return None
-        described = self._describe(entity, handled)
-        if not described or not number or (entity.type.name == PORTAL and not entity.values["m_bActivated"]):
+        closed = entity.type.name == PORTAL and not entity.values["m_bActivated"]
+        if closed or not number or not (described := self._describe(entity, handled)):  # Entity 0 is the level.
             return None
         key = f"{number}:{entity.serial}"
         if entity.type.name == PORTAL:
@@ -118,7 +117,7 @@ class Things:
         return thing
 
     def _describe(self, entity: Entity, handled: bool) -> tuple[str, str] | None:
-        model = PurePosixPath(self.strings.model(entity.values.get("m_nModelIndex", -1))).stem
+        model = self.strings.model(entity.values.get("m_nModelIndex", -1)).rpartition("/")[2].removesuffix(".mdl")
         by_model = next((what for start, what in _MODELS.items() if model.startswith(start)), None)
         if by_model and by_model[0] in _LOOSE and entity.type.name not in _CLASSES:
             by_model = None  # The copy that is shown while a cube dissolves.
