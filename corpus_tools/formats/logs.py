@@ -11,7 +11,7 @@ from corpus_tools.errors import CorpusToolsError, Problem
 from corpus_tools.formats import cells
 from corpus_tools.formats.columns import END, SESSION, START, TIME, Columns, Wanted
 from corpus_tools.formats.settings import TableMapping
-from corpus_tools.formats.ticks import GAP, intervals, steps_between
+from corpus_tools.formats.ticks import GAP, intervals, steps_between, unbroken
 from corpus_tools.store import schema
 
 _PERSON = "player speaker participant who agent subject user playerid playername"
@@ -60,14 +60,29 @@ _OUTCOMES = {"true": "1", "yes": "1", "success": "1", "correct": "1"} | dict.fro
 )
 
 
+class _Log(Columns):
+    ticked: pd.DataFrame | None = None
+    """For per-tick flags, each ``speaker``'s stretches without a gap."""
+
+
 def read_log(
     table: str, path: Path, mapping: TableMapping | None = None, session_id: str | None = None
 ) -> tuple[pd.DataFrame, list[Problem]]:
+    """The rows of ``table`` from ``read_log_tables``, and the warnings."""
+    tables, warnings = read_log_tables(table, path, mapping, session_id)
+    return tables[table], warnings
+
+
+def read_log_tables(
+    table: str, path: Path, mapping: TableMapping | None = None, session_id: str | None = None
+) -> tuple[dict[str, pd.DataFrame], list[Problem]]:
     """The file as rows of ``table``, on the session clock and without ``session_id``, and the warnings.
+
+    Per-tick flags of events or visibility also give ``segments`` of kind ``logged``: the stretches that have ticks.
 
     ``session_id`` picks the rows of a file that holds several sessions. Every fault is raised in one error.
     """
-    log = Columns(path, WANTED[table], mapping or TableMapping())
+    log = _Log(path, WANTED[table], mapping or TableMapping())
     if log.mapping.flags and table in ("poses", "objects"):
         raise CorpusToolsError(f"A table of {table} has no flags.", "Remove the setting 'flags'.", path)
     log.keep_session(session_id)
@@ -75,16 +90,23 @@ def read_log(
     if log.table.cells.empty:
         log.table.warn("The log has a header and no rows.")
     warnings = log.table.check()
+    tables = {table: _typed(table, rows)}
+    if log.ticked is not None and table != "segments":
+        tables["segments"] = _typed("segments", log.ticked.assign(kind="logged", name=table))
+    return tables, warnings
+
+
+def _typed(table: str, rows: pd.DataFrame) -> pd.DataFrame:
     ours = schema.arrow_schema(table)
     rows = rows.reindex(columns=[*ours.names[1:], *rows.columns.drop(ours.names, errors="ignore")])
     if table != "objects":
         rows = rows.sort_values("time" if table == "poses" else "start", kind="stable")
     columns = {name: pa.array(rows[name], from_pandas=True) for name in rows}
     typed = {name: data.cast(ours.field(name).type) if name in ours.names else data for name, data in columns.items()}
-    return pa.table(typed).to_pandas(), warnings
+    return pa.table(typed).to_pandas()
 
 
-def _events(log: Columns) -> pd.DataFrame:
+def _events(log: _Log) -> pd.DataFrame:
     log.require("start", *([] if log.mapping.flags else ["action"]))
     rows = {
         "actor": log.speakers("actor"),
@@ -114,7 +136,7 @@ def _objects(log: Columns) -> pd.DataFrame:
     return pd.DataFrame(rows | _others(log, "objects"))
 
 
-def _visibility(log: Columns) -> pd.DataFrame:
+def _visibility(log: _Log) -> pd.DataFrame:
     if not log.mapping.flags and "target" not in log and "visible" not in log and not _has_ends(log):
         _find_flags(log)
     flagged = bool(log.mapping.flags)
@@ -139,7 +161,7 @@ def _find_flags(log: Columns) -> None:
         log.table.warn(f"These columns were read as flags: {', '.join(flags)}.", "List them in the setting 'flags'.")
 
 
-def _segments(log: Columns) -> pd.DataFrame:
+def _segments(log: _Log) -> pd.DataFrame:
     log.require("start", *([] if log.mapping.flags or _has_ends(log) else ["end"]))
     kind = log.names("kind", required="kind" in log)
     usual = kind.str.lower().isin(["subtask", "trial", "excluded", "checked"])
@@ -170,7 +192,7 @@ def _others(log: Columns, table: str) -> dict[str, pd.Series]:
     return log.others(schema.arrow_schema(table).names)
 
 
-def _from_ticks(log: Columns, keys: pd.DataFrame, named: str, who: str) -> pd.DataFrame:
+def _from_ticks(log: _Log, keys: pd.DataFrame, named: str, who: str) -> pd.DataFrame:
     """Intervals from a row for each tick. A flag column gives ``named``, and each ``who`` has its own ticks."""
     table, mapping = log.table, log.mapping
     times = log.span(required=True)[0]
@@ -185,9 +207,10 @@ def _from_ticks(log: Columns, keys: pd.DataFrame, named: str, who: str) -> pd.Da
             log.require(who)
             log.names(who, required=True)
         values |= {name: mapping.speakers.get(values[name], values[name]) for name in {who, "target"} & set(values)}
-        series.append((keys.assign(**values), cells.flags(table, table.cells[log.header(column)])))
+        series.append((keys.assign(**values), table.cells[log.header(column)]))
     if not series:
-        series.append((keys, cells.flags(table, log.text("visible")) if flagged else pd.Series(True, keys.index)))
+        series.append((keys, log.text("visible")))
+    flags = [(rows, cells.flags(table, text) if flagged else pd.Series(True, keys.index)) for rows, text in series]
     table.check()
     steps = steps_between(times, keys[who])
     usual = steps.quantile(0.5, interpolation="lower") if len(steps) else 0.0
@@ -205,10 +228,15 @@ def _from_ticks(log: Columns, keys: pd.DataFrame, named: str, who: str) -> pd.Da
     unused = list(log.others((), skip=list(mapping.flags)))
     if unused:
         table.warn(f"Intervals were made from the ticks, without the columns {', '.join(unused)}.")
-    return pd.concat([intervals(rows, times, true, max_gap) for rows, true in series], ignore_index=True)
+    if flagged:
+        ticks = [
+            pd.DataFrame({"speaker": rows[who], "time": times}).loc[cells.present(text).index] for rows, text in series
+        ]
+        log.ticked = unbroken(pd.concat(ticks), max_gap)
+    return pd.concat([intervals(rows, times, true, max_gap) for rows, true in flags], ignore_index=True)
 
 
-_READERS: dict[str, Callable[[Columns], pd.DataFrame]] = {
+_READERS: dict[str, Callable[[_Log], pd.DataFrame]] = {
     "events": _events,
     "poses": _poses,
     "objects": _objects,

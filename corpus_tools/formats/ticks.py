@@ -28,3 +28,13 @@ def intervals(keys: pd.DataFrame, times: pd.Series, true: pd.Series, max_gap: fl
     first[1:] &= ~joined
     last[:-1] &= ~joined
     return keys.iloc[order[first]].assign(start=time[first], end=time[last])
+
+
+def unbroken(ticks: pd.DataFrame, max_gap: float) -> pd.DataFrame:
+    """From rows of ``speaker`` and ``time``, each speaker's stretches without a gap.
+
+    >>> unbroken(pd.DataFrame({"speaker": "blue", "time": [0, 1, 1, 9]}), 1.5).to_numpy().tolist()
+    [['blue', 0, 1], ['blue', 9, 9]]
+    """
+    ticks = ticks.dropna().drop_duplicates()
+    return intervals(ticks[["speaker"]], ticks["time"], pd.Series(True, ticks.index), max_gap)

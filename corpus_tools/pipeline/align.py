@@ -55,11 +55,13 @@ def align_stage(
     for session in sessions:
         key, mesh = session.session_id, meshes.get(session.session_id)
         if _derives(session, settings):
+            # Players who are known only from their speech are not in the fingerprint of participants.
+            people = session.rows("participants")["speaker"].to_pylist()
             recipe = Recipe(
                 "align",
                 files={mesh.name: hashed(mesh)} if mesh else {},
                 tables={name: session.fingerprint(name) for name in scene.READS},
-                settings=settings.model_dump(include={"fov", "aspect", "range", "max_gap"}),
+                settings=settings.model_dump(include={"fov", "aspect", "range", "max_gap"}) | {"people": people},
             )
             steps.append(Step(key, _SIGHT, recipe, partial(_derive, session, settings, mesh)))
             continue

@@ -8,8 +8,8 @@ import pandas as pd
 from corpus_tools.world.intervals import Rule, matching_rows
 from corpus_tools.world.scene import Scene
 from corpus_tools.world.settings import AlignSettings
-from corpus_tools.world.talk import ROLES, Cells, Coverage, Talk, logged_stretches
-from corpus_tools.world.tracks import Flags
+from corpus_tools.world.talk import ALWAYS, ROLES, Cells, Coverage, Talk, logged_stretches
+from corpus_tools.world.tracks import Floats, covers
 
 IN_TIME = 0.3
 """Seconds between a word and an action within which they are in time."""
@@ -23,7 +23,7 @@ def action_columns(
     what = (events["action"].astype(str) + " " + events["object"].fillna("").astype(str)).str.strip()
     log = pd.DataFrame({"who": events["actor"], "what": what, "start": events["start"], "end": events["end"]})
     coverage = logged_stretches(tables["segments"], "events", log["who"])
-    running = _game_is_logged(talk, scene, log)
+    game = _game_span(scene, log)
     windows: dict[str, tuple[Rule, float, np.ndarray, np.ndarray]] = {
         "before": ("before", settings.before, np.maximum(talk.start - settings.before, 0), talk.start),
         "during": ("overlaps", 0, talk.start, talk.end),
@@ -33,8 +33,9 @@ def action_columns(
     for role in ROLES:
         for when, (rule, window, start, end) in windows.items():
             cells = talk.collect(role, log, talk.known(role, coverage, start, end), rule, window)
+            running = covers(game, start, end)
             columns[f"{role}_actions_{when}"] = [c if c or on else None for c, on in zip(cells, running, strict=True)]
-    columns["partner_next_action"], columns["partner_delay"] = _next_actions(talk, log, coverage, running)
+    columns["partner_next_action"], columns["partner_delay"] = _next_actions(talk, log, coverage, game)
     columns["words_with_action"] = _words_with_action(talk, tables["words"], log, columns["speaker_actions_during"])
     notes = []
     if len(log) and (absent := sorted(set(talk.players) - set(coverage))):
@@ -42,16 +43,16 @@ def action_columns(
     return columns, notes
 
 
-def _game_is_logged(talk: Talk, scene: Scene, log: pd.DataFrame) -> Flags:
+def _game_span(scene: Scene, log: pd.DataFrame) -> Floats:
     """Events do not show when their log began or ended, but a run of poses does. Outside both, nothing is known."""
     times = [track.times for track in scene.tracks.values() if len(track.times) > 1]
     if not times or log.empty:
-        return np.ones(len(talk.rows), bool)
+        return ALWAYS
     first, last = min(log["start"].min(), *(t[0] for t in times)), max(log["end"].max(), *(t[-1] for t in times))
-    return (talk.start >= first) & (talk.end <= last)
+    return np.array([[first, last]])
 
 
-def _next_actions(talk: Talk, log: pd.DataFrame, coverage: Coverage, running: Flags) -> tuple[Cells, list]:
+def _next_actions(talk: Talk, log: pd.DataFrame, coverage: Coverage, game: Floats) -> tuple[Cells, list]:
     """The partner's first action to begin once the utterance has, and the seconds from the utterance's end to it."""
     onsets, names = np.full(len(talk.rows), np.inf), np.full(len(talk.rows), None)
     horizon = talk.end.copy()
@@ -62,7 +63,7 @@ def _next_actions(talk: Talk, log: pd.DataFrame, coverage: Coverage, running: Fl
         names[positions] = np.append(own["what"].to_numpy(object), [None])[found]
         if person in coverage:
             horizon[positions] = np.maximum(horizon[positions], coverage[person][:, 1].max())
-    known = running & talk.known("partner", coverage, end=np.minimum(onsets, horizon))
+    known = covers(game, talk.start, talk.start) & talk.known("partner", coverage, end=np.minimum(onsets, horizon))
     actions = [([name] if name else []) if sure else None for name, sure in zip(names, known, strict=True)]
     return actions, np.where(known & np.isfinite(onsets), (onsets - talk.end).round(6), np.nan).tolist()
 

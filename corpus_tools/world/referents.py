@@ -13,8 +13,8 @@ from corpus_tools.world.settings import AlignSettings
 from corpus_tools.world.talk import Cells, Talk
 
 _SMALL_WORDS = {"a", "an", "the", "of", "on", "in", "to", "with", "and", "one"}
-_POINTS = re.compile(r"\b(this|these|those|that(?= one| thing|$))\b(?!')|\b(on|at|to|in|under|behind) that\b(?!')")
-_MENTIONS = re.compile(r"\b(the|that) \w|\w it\b(?!')")
+_POINTS = re.compile(r"\b(this|these|those|that(?= one| thing))\b(?!')|\b(on|at|to|in|under|behind) that\b(?!')")
+_MENTIONS = re.compile(r"\b(the|that) \w|\w (it|that)\b(?!')")
 
 
 @dataclass(frozen=True)
@@ -61,16 +61,17 @@ def _estimate(
     most = max(shared.values(), default=0)
     best = aliased or {name for name, number in shared.items() if number == most}
     present = [name for name in best if name == hints["next_action"] or lexicon.exists(name, *span)]
-    chosen = next((name for name in hints.values() if name in present), None)
+    spoken = " ".join(words(text)) if english else ""
+    points = _POINTS.search(spoken)
+    order = ("gaze", "next_action") if points else ("next_action", "gaze")
+    chosen = next((hints[cue] for cue in order if hints[cue] in present), None)
     if chosen is None and len(present) == 1:
         in_full = aliased or any(name <= set(said) for name in lexicon.whole[present[0]])
         chosen = present[0] if in_full else None
-    if not best and english:
-        spoken = " ".join(words(text))
-        if _POINTS.search(spoken):
-            chosen = hints["gaze"] or hints["next_action"]
-        elif _MENTIONS.search(spoken):
-            chosen = hints["next_action"]
+    if not best and points:
+        chosen = hints["gaze"] or hints["next_action"]
+    elif not best and _MENTIONS.search(spoken):
+        chosen = hints["next_action"]
     if chosen is None:
         return None, []
     cues = {"name": chosen in shared, "alias": chosen in aliased} | {cue: hint == chosen for cue, hint in hints.items()}

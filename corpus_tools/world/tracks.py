@@ -37,10 +37,11 @@ class Track:
         return self.places[row] + share[:, None] * (self.places[following] - self.places[row])
 
     def angles_at(self, times: Floats) -> Floats:
-        """A turn goes the short way round."""
+        """A turn goes the short way round. The yaw is from 0 to 360."""
         row, following, share = self._between(times)
         turn = (self.angles[following] - self.angles[row] + 180) % 360 - 180
-        return self.angles[row] + np.where(share[:, None] == 0, 0, share[:, None] * turn)
+        angles = self.angles[row] + np.where(share[:, None] == 0, 0, share[:, None] * turn)
+        return np.column_stack([angles[:, 0] % 360, angles[:, 1]])
 
     def known(self) -> Floats:
         """The start and end of each stretch in which the place is known."""

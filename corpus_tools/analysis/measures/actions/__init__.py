@@ -1,0 +1,89 @@
+"""Words against actions and gaze: how soon a directive is followed by an action, and what goes on during talk."""
+
+import pandas as pd
+
+from corpus_tools.analysis.inputs import Inputs, by_people, overlaps, whose_labels
+from corpus_tools.analysis.measures.actions.display import present
+from corpus_tools.analysis.result import Analysis, NotApplicable, Result
+from corpus_tools.analysis.settings import AnalyzeSettings
+from corpus_tools.analysis.wording import count
+
+_DEFINITION = (
+    "The delay runs from the end of a directive to the start of the partner's next logged action, whether or not that "
+    "action is what was asked for. Joint attention is one object being nearest the centre of both players' views at "
+    "the same moment of an utterance. A word is in time with an action if it is within 0.3 s of one by its speaker."
+)
+_COUNTS = {
+    "views_known": "shared_view",
+    "gaze_known": "joint_attention",
+    "actions_known": "with_action",
+    "timed_words": "words_with_action",
+}
+
+
+def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
+    context = inputs.corpus.table("context").drop(columns="session_id")
+    talk = inputs.utterances.merge(context, on="utterance_id")
+    during = _during_talk(talk, inputs) if len(talk) else None
+    if during is None or not (during[list(_COUNTS)].any(axis=None) or talk["partner_next_action"].notna().any()):
+        raise NotApplicable(
+            "No timed utterance is aligned with actions or views. Add logs and run 'corpus-tools align'."
+        )
+    delays, notes, gaps = _delays(talk, inputs)
+    if not during["gaze_known"].any():
+        gaps.append("Joint attention: it needs the poses of both players and of the objects.")
+    if not during["timed_words"].any():
+        gaps.append("Words in time with one's own action: it needs measured word times and the speaker's actions.")
+    if len(talk) < len(inputs.utterances):
+        notes.append(f"Left out: {count(len(inputs.utterances) - len(talk), 'utterance')} with no context.")
+    return Result({"action_delays": delays, "during_talk": during}, notes, gaps)
+
+
+def _delays(talk: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """A row for each labelled utterance whose partner's next action is known, or known to be none."""
+    labels = inputs.labels("acts", "discursive_act")
+    directives = labels.loc[labels["label"] == "Directive", "utterance_id"]
+    rows = talk.merge(labels.drop_duplicates("utterance_id")[["utterance_id", "annotator"]], on="utterance_id")
+    rows = rows.assign(directive=rows["utterance_id"].isin(directives), by_people=by_people(rows["annotator"]))
+    waits = rows.assign(end=rows["end"] + rows["partner_delay"].clip(lower=0).fillna(float("inf")))
+    usable = rows["partner_next_action"].notna() & ~overlaps(waits, inputs.segments.query("kind == 'excluded'"))
+    notes = whose_labels(labels, len(inputs.utterances)) if len(labels) else []
+    if lost := (rows["directive"] & ~usable).sum():
+        notes.append(
+            f"Left out of the delays: {count(lost, 'directive')} after which the partner's actions are unknown, "
+            "or an excluded stretch comes first."
+        )
+    rows = rows[usable].rename(columns={"partner_delay": "delay"})
+    rows["action"] = pd.array([next(iter(cell), None) for cell in rows["partner_next_action"]], dtype="string")
+    gaps = []
+    if not rows["directive"].any():
+        why = "no directive has a partner whose actions are logged" if len(labels) else "run 'corpus-tools tag' first"
+        gaps.append(f"The delay after directives: {why}.")
+    columns = ["dyad_id", "session_id", "utterance_id", "speaker", "directive", "by_people", "action", "delay"]
+    return rows[columns], notes, gaps
+
+
+def _during_talk(talk: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+    """For each player in each session: in how many cases each thing is known, and in how many it holds."""
+    timed = inputs.corpus.sql("select utterance_id, count(*) as words from words group by all")
+    words = talk["utterance_id"].map(timed.set_index("utterance_id")["words"]).fillna(0)
+    sizes = talk[["both_see", "joint_attention", "speaker_actions_during", "words_with_action"]].map(
+        lambda cell: float("nan") if cell is None else len(cell)
+    )
+    # A chat line has no length for an action to fall in.
+    acting = sizes["speaker_actions_during"].where(talk["end"] > talk["start"])
+    counted = talk[["dyad_id", "session_id", "speaker", "sees_method"]].assign(
+        utterances=1,
+        views_known=sizes["both_see"].notna(),
+        shared_view=sizes["both_see"] > 0,
+        gaze_known=sizes["joint_attention"].notna(),
+        joint_attention=sizes["joint_attention"] > 0,
+        actions_known=acting.notna(),
+        with_action=acting > 0,
+        timed_words=words.where(sizes["words_with_action"].notna(), 0).astype(int),
+        words_with_action=sizes["words_with_action"].fillna(0).astype(int),
+    )
+    return counted.groupby(list(counted)[:4], sort=False, dropna=False).sum().reset_index()
+
+
+ANALYSIS = Analysis("actions", "Words, actions and gaze", _DEFINITION, compute, present, place=25)
