@@ -37,7 +37,8 @@ class _Sound:
 
     @classmethod
     def of(cls, session: StoredSession, *, mix_beside_tracks: bool = False) -> "_Sound":
-        media = session.rows("media").to_pylist()
+        # A nudged offset moves recognised speech by itself, so only a given transcript is timed against it.
+        media = (session.rows if mix_beside_tracks else session.committed)("media").to_pylist()
         tracked = any(row["kind"] == "track" for row in media)
         wanted = {"track"} if tracked and not mix_beside_tracks else {"track", "mix"}
         rows = [

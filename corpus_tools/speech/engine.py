@@ -18,7 +18,8 @@ class Engine:
         require_extra("speech", "Recognising speech and timing words")
         self.settings = settings
         self.device = choose_device(settings.device)
-        self._aligners: dict[str, Aligner] = {}
+        self._aligners: dict[str, Aligner | None] = {}
+        self._missed: dict[str, str] = {}
 
     @cached_property
     def recogniser(self) -> Recogniser:
@@ -29,7 +30,10 @@ class Engine:
         return Batcher(self.settings.batch_size or first_batch_size(self.device))
 
     def aligner(self, language: str) -> Aligner | None:
-        """None where the language has none, so that its word times are estimates."""
+        """None where the language has none, so that its word times are estimates.
+
+        That includes a third party's aligner that the user did not ask for and that cannot be had. See ``notes``.
+        """
         name = models.aligner_name(self.settings.aligner, language)
         if name is None:
             return None
@@ -38,9 +42,18 @@ class Engine:
                 self._aligners[name] = Aligner(name, self.device)
             except SetupError as error:
                 fault = error.problems[0]
-                remedy = f"{fault.remedy} Or accept estimated word times, with --set speech.aligner=none."
-                raise SetupError(fault.message, remedy) from error
+                if self.settings.aligner != "auto" or language == "en":
+                    remedy = f"{fault.remedy} Or accept estimated word times, with --set speech.aligner=none."
+                    raise SetupError(fault.message, remedy) from error
+                self._aligners[name] = None
+                self._missed[language] = (
+                    f"{fault.message} Word times are estimates. To try again, use --set speech.aligner={name}."
+                )
         return self._aligners[name]
+
+    def notes(self, language: str) -> list[str]:
+        """Warnings for each result in a language."""
+        return [self._missed[language]] if language in self._missed else []
 
     def versions(self, *used: Recogniser | Aligner | None) -> dict[str, str]:
         """The libraries, the device and each model's revision, for a result's record."""

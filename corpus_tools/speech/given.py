@@ -56,7 +56,7 @@ def time_words(
                     timed[row.utterance_id] = words
                 advance(len(timed) / len(rows))
     table = words_table({key: timed[key] for key in rows["utterance_id"] if key in timed})
-    notes = [note for track in tracks.values() for note in track.notes]
+    notes = [note for track in tracks.values() for note in track.notes] + engine.notes(language)
     if len(missed := rows[~rows["utterance_id"].isin(timed)]):
         notes.append(
             f"{len(missed)} of {len(rows)} utterances have no word times, the first by {missed['speaker'].iloc[0]} "
@@ -66,7 +66,7 @@ def time_words(
     if aligner and (table["timing"] == "estimated").mean() > 0.5:
         notes.append(
             "Most of the transcript's words were not found in the sound, so their times are estimates. "
-            "Check the transcript's speakers, times and language, and the offsets."
+            "Unless the sound is poor, check the transcript's speakers, times and language, and the offsets."
         )
     return table, notes
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from corpus_tools.errors import CorpusToolsError, SetupError
 from corpus_tools.speech import models
 from corpus_tools.speech.device import Device, cores, explaining_gpu_faults
 from corpus_tools.speech.tracks import RATE
-from corpus_tools.speech.wording import split_words
+from corpus_tools.speech.wording import split_words, with_space
 
 # Whisper goes on in the style of the text that it is told came before. After short sentences it skips long ones.
 _VERBATIM = {
@@ -86,7 +87,9 @@ class Recogniser:
         prompt = whisper.get_prompt(tokenizer, tokenizer.encode(f" {before}") if before else [], True)
         seconds = min(max(max(map(len, sounds)) // RATE + 3, self._shortest_window), _WINDOW)
         padded = [np.pad(sound, (0, seconds * RATE - len(sound))) for sound in sounds]
-        encoded = whisper.encode(np.stack([whisper.feature_extractor(sound, padding=0) for sound in padded]))
+        with ThreadPoolExecutor(cores()) as pool:  # One core cannot keep a GPU fed.
+            features = list(pool.map(lambda sound: whisper.feature_extractor(sound, padding=0), padded))
+        encoded = whisper.encode(np.stack(features))
         results = whisper.model.generate(
             encoded,
             [prompt] * len(sounds),
@@ -105,8 +108,10 @@ class Recogniser:
 
     def _attend(self, encoded: Any, tokenizer: Any, texts: list[list[str]], sounds: Sequence[np.ndarray]) -> list[Any]:
         """Where the model looked while it wrote each word."""
-        spelt = [[tokenizer.encode(f" {word}") for word in words] for words in texts]
-        tokens = [[token for word in words for token in word][: _MAX_TOKENS - 8] or [220] for words in spelt]
+        spelt = [[tokenizer.encode(with_space(word)) for word in words] for words in texts]
+        tokens = [
+            [token for word in words for token in word][: _MAX_TOKENS - 8] or tokenizer.encode(".") for words in spelt
+        ]
         lengths = [max(len(sound) // 160, 16) for sound in sounds]
         times = []
         for words, result in zip(

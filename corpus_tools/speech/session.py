@@ -1,6 +1,7 @@
 """One session's recordings to its ``utterances`` and ``words``."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -12,10 +13,13 @@ from corpus_tools.speech.diarisation.cast import Cast
 from corpus_tools.speech.diarisation.mix import diariser_of, divide
 from corpus_tools.speech.engine import Engine
 from corpus_tools.speech.prosody import with_prosody
+from corpus_tools.speech.timing import Word
 from corpus_tools.speech.tracks import Source, open_tracks
 from corpus_tools.speech.words import recognise_voices
+from corpus_tools.text import words as words_of
 
 _DETECTION_SHARE = 0.1
+_PHRASE = 5
 
 
 def transcribe_session(
@@ -43,8 +47,22 @@ def transcribe_session(
             spoken = {speaker: words for speaker, words in heard.items() if speaker is not None}
             tables, overlaps, notes = utterances.tables(session_id, spoken), None, []
         tables["utterances"] = with_prosody(tables["utterances"], tables["words"], voices, overlaps)
-    notes += [note for track in tracks.values() for note in track.notes]
+    notes += [note for track in tracks.values() for note in track.notes] + engine.notes(language) + _echoes(heard)
     return tables, notes + [_why_no_text(speaker, voices[speaker]) for speaker, words in heard.items() if not words]
+
+
+def _echoes(heard: Mapping[str | None, Sequence[Word]]) -> list[str]:
+    """Bleed is only looked for within a second. With worse offsets, it shows as the same text in two tracks."""
+    phrases = {}
+    for speaker, said in heard.items():
+        plain = words_of(" ".join(word.text for word in said))
+        phrases[speaker] = {tuple(plain[start : start + _PHRASE]) for start in range(len(plain) - _PHRASE + 1)}
+    return [
+        f"Much of the text of {a} is also in that of {b}, so one voice was probably transcribed twice. "
+        "Check their offsets: a partner's voice is removed only where the tracks agree to within a second."
+        for a, b in combinations(phrases, 2)
+        if len(phrases[a] & phrases[b]) > max(10, 0.3 * min(len(phrases[a]), len(phrases[b])))
+    ]
 
 
 def _why_no_text(speaker: str | None, voice: Voice) -> str:

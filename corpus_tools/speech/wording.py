@@ -34,6 +34,10 @@ def join_words(words: Iterable[str]) -> str:
     """
     text = ""
     for word in words:
-        unspaced = not text or _JOINS_LEFT.search(text[-4:]) or _JOINS_RIGHT.match(word)
-        text += word if unspaced else f" {word}"
+        text += word if not text or _JOINS_LEFT.search(text[-4:]) else with_space(word)
     return text
+
+
+def with_space(word: str) -> str:
+    """A word as it is written after another."""
+    return word if _JOINS_RIGHT.match(word) else f" {word}"

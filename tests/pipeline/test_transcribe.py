@@ -12,9 +12,6 @@ from corpus_tools import Corpus
 from corpus_tools.errors import has_extra
 from corpus_tools.media.audio import read_audio
 from corpus_tools.pipeline.run import run
-from corpus_tools.pipeline.transcribe import time_words_stage
-from corpus_tools.speech.settings import SpeechSettings
-from corpus_tools.store.writer import writing
 from tests.recordings import SILENCE, write_audio, write_video
 from tests.studies import harper_valley_study
 
@@ -83,13 +80,8 @@ def test_a_missing_model_fails_with_its_remedy(study, tmp_path):
 def test_a_given_transcript_gets_word_times_which_go_when_it_does(study, tmp_path):
     corpus, transcript = tmp_path / "corpus", study / "one" / "transcript.csv"
     transcript.write_text("speaker,start,end,text\nblue,0,4,What is the transfer amount?\n")
-    run(study, corpus, until="transcribe", settings=TINY)
-    hashes = {"one": {"one/blue.wav": "a", "one/orange.wav": "b"}}
     for expected in ("done", "unchanged"):
-        with writing(corpus) as writer:
-            assert states(time_words_stage(writer, ["one"], SpeechSettings(device="cpu"), hashes), "words") == {
-                "one": expected
-            }
+        assert states(run(study, corpus, pipeline="laptop", until="transcribe"), "words") == {"one": expected}
     words = Corpus.open(corpus).table("words")
     assert words["word"].tolist() == ["What", "is", "the", "transfer", "amount?"]
     assert words["end"].max() == pytest.approx(2.1, abs=0.25)

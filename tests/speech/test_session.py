@@ -103,6 +103,23 @@ def test_a_language_without_an_aligner_has_estimated_times(transcribe, data):
     assert timed["start"].is_monotonic_increasing
 
 
+def test_cantonese_is_transcribed_even_when_its_aligner_cannot_be_had(transcribe, engine, data, monkeypatch):
+    monkeypatch.setattr("corpus_tools.speech.models.aligner_name", lambda setting, language: "/no/such/aligner")
+    sound = read_audio(data / "speech" / "hkcancor-cantonese" / "d1.mp3", 0, None, 0, 6)
+    utterances, timed, notes = transcribe(sound, "yue")
+    assert sum("\u4e00" <= word[0] <= "\u9fff" for word in timed["word"]) > 8
+    assert " " not in utterances["text"][0][:4]
+    assert set(timed["timing"]) == {"estimated"}
+    assert "Word times are estimates" in notes[0]
+
+
+def test_one_voice_in_two_tracks_with_a_wrong_offset_is_a_warning(engine, call, tmp_path):
+    path = write_audio(tmp_path / "a.wav", call("agent", 35.5, 45))
+    sources = [Source(speaker, path, 0, None, 0, 9.5, offset) for speaker, offset in (("blue", 0), ("orange", 4))]
+    _, notes = transcribe_session(engine, "s", sources, "en")
+    assert "probably transcribed twice" in notes[0]
+
+
 def test_an_unknown_language_is_named(transcribe, call):
     with pytest.raises(CorpusToolsError, match="does not know the language 'klingon'"):
         transcribe(call("agent", 15, 17), "klingon")
