@@ -44,7 +44,7 @@ def read(path: Path, mapping: TableMapping, session_id: str | None = None) -> li
     }
     if not log.is_file():
         return [ImportedSession(name, tables, (path,), notes)]
-    logged = Columns(log, _LOG, TableMapping(speakers=mapping.speakers, offset=mapping.offset))
+    logged = Columns(log, _LOG, TableMapping(speakers=mapping.speakers, offset=mapping.offset, drift=mapping.drift))
     events = _events(logged, team)
     notes += logged.table.notes()
     tables |= {"events": events, "segments": _attempts(events, rows["end"].max(), mapping.offset)}

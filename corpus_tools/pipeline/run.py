@@ -7,6 +7,7 @@ from corpus_tools.errors import CorpusToolsError, has_extra
 from corpus_tools.pipeline.align import align_stage
 from corpus_tools.pipeline.analyze import analyze_stage
 from corpus_tools.pipeline.ingest import Ingested, ingest
+from corpus_tools.pipeline.pictures import pictures_stage
 from corpus_tools.pipeline.settings import STAGES, Overrides, Pipeline, PipelineName, load_pipeline
 from corpus_tools.pipeline.steps import Outcome, Progress, silent, warnings
 from corpus_tools.pipeline.tag import make_taggers, tag_stage
@@ -41,6 +42,7 @@ def run(
         if "transcribe" in stages:
             outcomes += _speech(writer, found, chosen, progress)
         if "align" in stages:
+            outcomes += pictures_stage(writer, progress, found.sessions)
             outcomes += align_stage(writer, chosen.align, progress, found.sessions)
         if "tag" in stages:
             outcomes += tag_stage(writer, chosen, progress, found.sessions)
