@@ -8,8 +8,7 @@ import pandas as pd
 from corpus_tools.analysis.wording import count, listed
 from corpus_tools.store.corpus import Corpus
 from corpus_tools.text import words
-
-_BY_PEOPLE = ("adjudicated", "human")
+from corpus_tools.validation.answers import PEOPLE
 
 
 @dataclass(frozen=True)
@@ -75,15 +74,22 @@ def overlaps(rows: pd.DataFrame, segments: pd.DataFrame) -> pd.Series:
 
 def by_people(annotators: pd.Series) -> pd.Series:
     """Whether a person is known to have given each label. Imported labels may be a machine's."""
-    return annotators.map(lambda annotator: annotator.partition(":")[0] in _BY_PEOPLE).astype(bool)
+    return annotators.map(lambda annotator: annotator.partition(":")[0] in PEOPLE).astype(bool)
 
 
-def whose_labels(labels: pd.DataFrame, utterances: int) -> list[str]:
-    """Sentences on who gave ``labels``, and on how many of the ``utterances`` have none."""
+def whose_labels(labels: pd.DataFrame, utterances: int, validated: bool = False) -> list[str]:
+    """Sentences on who gave ``labels``, and on how many of the ``utterances`` have none.
+
+    ``validated`` says that the analysis also gives a rate from ``corrected.corrected_rate``.
+    """
     given = labels.drop_duplicates("utterance_id")["annotator"]
     shares = [f"{annotator} ({count(number, 'utterance')})" for annotator, number in given.value_counts().items()]
     notes = [f"The labels are by {listed(shares)}."]
-    if not by_people(given).all():
+    if validated:
+        notes.append(
+            "Only a rate that is called corrected allows for errors of labelling. The others count the labels."
+        )
+    elif not by_people(given).all():
         notes.append(
             "Rates from a tagger's or from imported labels are unvalidated: they were not checked here against "
             "people's labels of this corpus, and the intervals do not include errors of labelling."

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from corpus_tools.analysis.wording import count
-
-FEWEST_DYADS = 6
-"""With fewer, a measure is described and gets no interval."""
+from corpus_tools.validation.inference import FEWEST_DYADS
 
 RESAMPLES = 4000
 

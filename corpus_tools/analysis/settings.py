@@ -16,3 +16,9 @@ class AnalyzeSettings(Config):
 
     answer_seconds: float = Field(15, gt=0)
     """The answer to a spoken clarification request must start this soon after it. Chat has no limit."""
+
+    by: list[str] = Field([])
+    """Attributes of sessions or participants between whose groups the corrected rates are compared."""
+
+    margin: float = Field(2, gt=0)
+    """The report says how many more of people's labels bring a corrected rate's interval to ± this many points."""

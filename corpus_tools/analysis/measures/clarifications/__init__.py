@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from corpus_tools.analysis.corrected import corrected_rate
 from corpus_tools.analysis.inputs import Inputs, by_people, whose_labels
 from corpus_tools.analysis.measures.clarifications.display import present
 from corpus_tools.analysis.measures.clarifications.sequences import ACTION_CHECK, REQUESTS, Turn, link_requests
@@ -40,8 +41,9 @@ def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
     talk = talk.assign(kind=talk["kind"].astype(object).where(talk["kind"].notna(), None))
     talk["end"] = talk["end"].fillna(talk["start"])
     requests = _requests(talk, inputs.sessions, settings)
+    corrected = corrected_rate(inputs, "clarification", "request", REQUESTS)
     notes = [
-        *whose_labels(labels, len(inputs.utterances)),
+        *whose_labels(labels, len(inputs.utterances), corrected is not None),
         *notes,
         "Trouble sources, answers and resolutions are unvalidated estimates from their places in the talk. "
         "An answer given by an action or a gesture is not seen.",
@@ -49,7 +51,8 @@ def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
     gaps = []
     if untimed := requests.loc[requests["kind"] != ACTION_CHECK, "start"].isna().sum():
         gaps.append(f"The time to resolution of {count(untimed, 'request')}: the transcript has no times.")
-    return Result({"clarifications": requests, "clarification_rates": _rates(talk)}, notes, gaps)
+    tables = {"clarifications": requests, "clarification_rates": _rates(talk)}
+    return Result(tables | ({} if corrected is None else {"clarification_corrected": corrected}), notes, gaps)
 
 
 def _requests(talk: pd.DataFrame, sessions: pd.DataFrame, settings: AnalyzeSettings) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from corpus_tools.analysis.corrected import bounds
 from corpus_tools.analysis.intervals import mean_over_dyads
 from corpus_tools.analysis.measures.clarifications.sequences import ACTION_CHECK, REQUESTS
 from corpus_tools.analysis.result import Colours, Display, Example, Figure, Listing, Tables
@@ -19,10 +20,16 @@ def present(tables: Tables, colours: Colours) -> Display:
     requests = found[found["kind"] != ACTION_CHECK]
     dyads = rates.groupby("dyad_id")[["utterances", "words", "requests", *_NAMES]].sum()
     mark = "" if rates["by_people"].sum() == rates["utterances"].sum() else " The labels are unvalidated."
+    corrected = [
+        f"Corrected by people's labels of a random sample of {row.labelled:,}, there are {row.rate:.1f} clarification "
+        f"requests per 100 utterances ({bounds(row)})."
+        for row in tables.get("clarification_corrected", pd.DataFrame()).itertuples()
+    ]
+    mark = " This is not corrected for errors of labelling." if mark and corrected else mark
     if requests.empty:
         findings = [f"None of {count(rates['utterances'].sum(), 'utterance')} is labelled as a request.{mark}"]
-        return Display(findings + _kinds(dyads))
-    findings = [_rate(dyads) + mark, *_kinds(dyads), _resolution(requests)]
+        return Display(corrected + findings + _kinds(dyads))
+    findings = [*corrected, _rate(dyads) + mark, *_kinds(dyads), _resolution(requests)]
     figures = [_by_kind(dyads, mark), *_by_role(rates, mark), *_by_speaker(rates, colours, mark)]
     return Display(findings, figures, [_listing(dyads)], _examples(requests))
 
