@@ -38,5 +38,6 @@ def by_timbre(mix: Voice, words: Sequence[Word], expected: int | None, overlaps:
     points, seconds = timbre.describe(mix.track, spans)
     starts, ends = np.array(spans).T
     alone = np.maximum(1 - seconds_within(overlaps, starts, ends) / np.maximum(ends - starts, 1e-3), 0.1)
-    voices, distinct = group(points, seconds * alone * [bool(phrase[0].text) for phrase in phrases], expected)
+    seconds *= alone * [bool(phrase[0].text) for phrase in phrases]
+    voices, distinct = group(points, seconds, expected, lambda some: timbre.links(mix.track, [spans[i] for i in some]))
     return Diarised(voices.repeat([len(phrase) for phrase in phrases]), overlaps, distinct)

@@ -1,5 +1,6 @@
 """Grouping phrases into voices. Distances are squared, between the points of ``timbre.describe``."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +11,7 @@ from sklearn.metrics import pairwise_distances_argmin
 _SURELY_ONE, _LIKELY_TWO, _SURELY_TWO = 3.0, 4.7, 8.0
 _LEAST_SPEECH, _LEAST_EXTRA_SPEECH = 2.0, 4.0  # Seconds.
 _LARGE_SHARE = 0.2
-_MOST_GROUPS = 8
+_MOST_GROUPS, _MOST_LINKED = 8, 150
 _STEADY = 1.5  # Seconds after which a phrase's point depends more on its manner than on its words.
 
 
@@ -47,11 +48,14 @@ class _Phrases:
         return apart + np.diag(np.full(len(centres), np.inf))
 
 
-def group(points: np.ndarray, seconds: np.ndarray, expected: int | None) -> tuple[np.ndarray, bool]:
+def group(
+    points: np.ndarray, seconds: np.ndarray, expected: int | None, links: Callable[[np.ndarray], np.ndarray]
+) -> tuple[np.ndarray, bool]:
     """Each phrase's voice, and whether the voices are clearly distinct. A phrase of 0 ``seconds`` only follows.
 
     There are at least ``expected`` voices, and more where another is distinct. With none expected there are two,
-    unless the halves are surely one voice.
+    unless the halves are surely one voice. Two that are close are divided again by the ``links`` between the longest
+    phrases, as the means of one person's livelier and flatter phrases can differ more than those of two people.
     """
     if not seconds.any():
         return np.zeros(len(points), int), True
@@ -61,10 +65,24 @@ def group(points: np.ndarray, seconds: np.ndarray, expected: int | None) -> tupl
     fitted, labels = max(tries, key=lambda found: found[1].max())
     if labels.max() + 1 < wanted:
         fitted, labels = _forced(heard, wanted)
-        if expected is None and not _are_voices(fitted, labels):
-            labels = np.zeros_like(labels)
-    distinct = bool(fitted.distances(labels).min() >= _LIKELY_TWO)
-    return pairwise_distances_argmin(points, fitted.centres(labels)), distinct
+    longest = np.argsort(-seconds, kind="stable")[: min(len(heard.points), _MOST_LINKED)]
+    is_close = labels.max() == 1 and fitted.distances(labels).min() < _SURELY_TWO
+    if is_close:
+        fitted = _Phrases(points, seconds).only(longest)
+        labels = _halves(links(longest), fitted.seconds)
+    if expected is None and labels.max() == 1 and not _are_voices(fitted, labels):
+        return np.zeros(len(points), int), True
+    voices = pairwise_distances_argmin(points, fitted.centres(labels))
+    if is_close:
+        voices[longest] = labels
+    return voices, bool(fitted.distances(labels).min() >= _LIKELY_TWO)
+
+
+def _halves(links: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The normalised cut of Shi and Malik: two groups with few links between them."""
+    roots = np.sqrt(links.sum(axis=1, keepdims=True))
+    _, vectors = np.linalg.eigh(links / roots / roots.T)
+    return _Phrases(vectors[:, -2:-1] / roots, seconds).split(2)
 
 
 def _distinct(heard: _Phrases, start: int, wanted: int) -> tuple[_Phrases, np.ndarray]:

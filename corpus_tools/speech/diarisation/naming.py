@@ -35,7 +35,7 @@ def name_voices(words: Sequence[Word], voices: Sequence[int], cast: Cast) -> tup
     ):
         names |= {voice: f"{kind}{number}" for number, voice in enumerate(members, 1)}
     declared = {member.name for member in cast.members}
-    if unnamed := [voice for voice in left if names[voice] not in declared]:
+    if unnamed := [voice for voice in names if voice in left and names[voice] not in declared]:
         samples = "; ".join(_sample(names[voice], words, voices, voice) for voice in unnamed)
         others = [names[voice] for voice in unnamed if voice not in players]
         notes.append(

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.fft import dct, rfft
+from sklearn.preprocessing import normalize
 
 from corpus_tools.speech.timing import Word
 from corpus_tools.speech.tracks import RATE, Track
@@ -14,7 +15,8 @@ from corpus_tools.speech.tracks import RATE, Track
 _PAUSE, _LONGEST = 0.25, 3.0
 _SENTENCE_END = re.compile(r"""[.?!。？！؟।][\s"'”»)]*$""")
 _WINDOW, _HOP = np.hanning(512), 256
-_BANDS, _COEFFICIENTS = 64, 45
+_BANDS, _COEFFICIENTS, _BROAD_COEFFICIENTS = 64, 45, 20
+_NEIGHBOURS = 5
 _LONGEST_READ = 30.0
 
 
@@ -55,18 +57,41 @@ def describe(track: Track, spans: Sequence[tuple[float, float]]) -> tuple[np.nda
     """
     means, counts, scatter = [], [], np.zeros((_COEFFICIENTS, _COEFFICIENTS))
     for start, end in spans:
-        first, last = (round((time - track.origin) * RATE) for time in (start, min(end, start + _LONGEST_READ)))
-        cepstra = _cepstra(track.read(first - _HOP, max(last, first) + _HOP))
+        cepstra = _cepstra(track, start, end)
         means.append(cepstra.mean(axis=0))
         counts.append(len(cepstra))
         scatter += (cepstra - means[-1]).T @ (cepstra - means[-1])
-    spread = np.sqrt(np.diag(scatter) / sum(counts)) + 1e-6
-    variances, axes = np.linalg.eigh(scatter / sum(counts) / np.outer(spread, spread))
-    return np.array(means) / spread @ axes / np.sqrt(variances + 0.03), np.array(counts) * _HOP / RATE
+    return np.array(means) @ _whitening(scatter / sum(counts)), np.array(counts) * _HOP / RATE
 
 
-def _cepstra(samples: np.ndarray) -> np.ndarray:
+def links(track: Track, spans: Sequence[tuple[float, float]]) -> np.ndarray:
+    """For each two spans, how often a frame of one is among the nearest to a frame of the other.
+
+    The nearest frame tends to be the same speech sound from the same person, whatever the rest of the phrase is like.
+    """
+    cepstra = [_cepstra(track, start, end)[:, :_BROAD_COEFFICIENTS] for start, end in spans]
+    within = np.vstack([frames - frames.mean(axis=0) for frames in cepstra])
+    points = np.vstack(cepstra) @ _whitening(within.T @ within / len(within))
+    points = normalize(points - points.mean(axis=0)).astype(np.float32)
+    owners = np.repeat(range(len(spans)), [len(frames) for frames in cepstra])
+    counts = np.zeros((len(spans), len(spans)))
+    for span in range(len(spans)):
+        likeness = points[owners == span] @ points[owners != span].T
+        nearest = np.argpartition(-likeness, min(_NEIGHBOURS, likeness.shape[1] - 1), axis=1)[:, :_NEIGHBOURS]
+        counts[span] = np.bincount(owners[owners != span][nearest].ravel(), minlength=len(spans))
+    return counts + counts.T
+
+
+def _whitening(covariance: np.ndarray) -> np.ndarray:
+    spread = np.sqrt(np.diag(covariance)) + 1e-6
+    variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
+    return axes / np.sqrt(variances + 0.03) / spread[:, None]
+
+
+def _cepstra(track: Track, start: float, end: float) -> np.ndarray:
     """Those of the frames within 25 dB of the loudest, each made equally loud: a raised voice is the same voice."""
+    first, last = (round((time - track.origin) * RATE) for time in (start, min(end, start + _LONGEST_READ)))
+    samples = track.read(first - _HOP, max(last, first) + _HOP)
     windows = np.lib.stride_tricks.sliding_window_view(samples, len(_WINDOW))[::_HOP]
     bands = np.abs(rfft(windows * _WINDOW)) ** 2 @ _mel_filters()
     bands = bands[bands.sum(axis=1) >= bands.sum(axis=1).max() / 300]
