@@ -83,7 +83,7 @@ def read(path: Path, mapping: TableMapping, session_id: str | None = None) -> li
     names = {role: mapping.speakers.get(role, role) for role in ("Architect", "Builder")}
     folder = path.absolute().parent.name
     name = session_id or (folder if path.stem.lower().endswith("-observations") else path.stem)
-    about = {"dyad_id": name, "language": "en", "medium": "chat"}
+    about: dict[str, str | int] = {"dyad_id": name, "language": "en", "medium": "chat"}
     if game := _FOLDER.fullmatch(folder):
         about |= {"dyad_id": game["dyad"], "order": int(game["began"]), "task": game["task"]}
     events, objects, centres = _building(grids, times, names["Builder"])
@@ -162,9 +162,9 @@ def _chat(path: Path, states: list[_State], times: list[float], names: dict[str,
         if history[: len(seen)] != seen[: len(history)]:
             message = "The chat history does not continue that of the state before."
             raise CorpusToolsError(message, "Keep one game to a file.", path, f"WorldStates[{at}]")
-        for number, line in enumerate(history[len(seen) :], len(seen)):
+        for line in history[len(seen) :]:
             role, _, text = line[1:].partition(">")
-            if number or line != _AUTOMATIC:
+            if line != _AUTOMATIC:
                 rows.append((names[role], time, time, text.removeprefix(" ")))
         seen = max(seen, history, key=len)
     return pd.DataFrame(rows, columns=["speaker", "start", "end", "text"])

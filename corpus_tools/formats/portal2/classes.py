@@ -64,7 +64,7 @@ class EntityClass:
         sizes, readers = self._steps
         short_forms = bits.take(1)
         data, at, end, count, index = bits.data, bits.at, bits.end, len(sizes), -1
-        changes = {}
+        changes: dict[str, Any] = {}
         while at < end:
             word = window(data, at >> 3)[0] >> (at & 7)
             if short_forms and word & 1:
@@ -101,7 +101,7 @@ def read_classes(bits: Bits) -> dict[int, EntityClass]:
     while bits.take(1):
         bits.skip(1)
         name = bits.text()
-        tables[name] = properties = []
+        properties = tables.setdefault(name, [])
         for _ in range(bits.take(10)):
             properties.append(_property(bits, name, properties[-1] if properties else None))
     classes = [EntityClass(bits.take(16), bits.text(), bits.text(), tables) for _ in range(bits.take(16))]
