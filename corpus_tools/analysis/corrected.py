@@ -65,16 +65,21 @@ def corrected_rates(
         why = f"No random sample has been drawn for people to label. Run 'corpus-tools sample draw --scheme {scheme}'."
         return Validation(_states([(each.name, 0, 0, False, why) for each in layers]), empty, [])
     answers, states, rates, notes = read_answers(inputs.corpus, codebook.name), [], [], []
+    whose: set[str] = set()
     for each in layers:
         found = standing(sample, ids, answers, each)
         message = " ".join([found.obstacle, *found.notes]).strip() or None
         states.append((each.name, found.drawn, len(found.labelled), not found.obstacle, message))
         if not found.obstacle:
-            machine = best(answers, each.name, person=False)["labels"]
+            current = best(answers, each.name, person=False)
+            machine = current["labels"]
+            whose |= set(current["annotator"])
             targets: Mapping[str, Collection[str]] = {name: [name] for name in each.label_names}
             targets = {" or ".join(labels): labels} if labels else targets
             rates.append(rate_rows(inputs.utterances, machine, found, targets, groups, margin).assign(layer=each.name))
             notes += _retagged(sample, each, machine)
+    if whose:
+        notes.insert(0, f"The machine's labels are by {listed(sorted(whose))}.")
     if groups is not None and (unknown := groups.isna().sum()):
         notes.append(f"Left out of the groups: {count(unknown, 'utterance')} with no {by}.")
     table = pd.concat(rates, ignore_index=True)[list(empty)].astype(empty.dtypes) if rates else empty

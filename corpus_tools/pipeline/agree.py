@@ -34,6 +34,7 @@ def agree(corpus: str | os.PathLike[str], scheme: str, first: str, second: str, 
     first, second = (_annotator(name, answers) for name in (first, second))
     if first == second:
         raise CorpusToolsError(f"Both annotators are '{first}'.", "Give two different ones.")
+    answers = answers[answers["annotator"].isin([first, second])]
     one, two = (
         answers.loc[answers["annotator"] == name, ["utterance_id", "layer", "labels"]].rename(columns={"labels": side})
         for side, name in (("first", first), ("second", second))
@@ -54,7 +55,7 @@ def agree(corpus: str | os.PathLike[str], scheme: str, first: str, second: str, 
     if sample:
         pairs = _weighted(opened, scheme, answers, pairs)
         notes.append("Only the random sample counts, and each utterance is weighted by its chance of being drawn.")
-    elif alone and answers.loc[answers["annotator"].isin([first, second]), "person"].any():
+    elif alone and answers["person"].any():
         notes.append(
             "These figures describe the utterances that both labelled. If those were picked, as corrections are, or "
             "drawn by label, they do not stand for the corpus."
@@ -98,14 +99,18 @@ def _annotator(name: str, answers: pd.DataFrame) -> str:
 
 
 def _weighted(corpus: Corpus, scheme: str, answers: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
-    """The pairs at the head of the sample's queue, as far as the people among the two have come."""
+    """The pairs at the head of the sample's queue, as far as each person with ``answers`` has come."""
     sample, ids = require_sample(corpus, scheme), load_inputs(corpus).utterances["utterance_id"]
+    people = answers[answers["person"]]
+    if people.empty:
+        raise CorpusToolsError("Neither annotator is a person, so the sample is not needed.", "Leave out --sample.")
+    by_all = people.groupby(["utterance_id", "layer"])["person"].transform("size") == people["annotator"].nunique()
     pieces = []
     for layer in load_codebook(scheme, corpus.path).layers:
         own = pairs[pairs["layer"] == layer.name]
         if len(own):
-            found = standing(sample, ids, own.assign(person=True, labels=own["first"]), layer)
+            found = standing(sample, ids, people[by_all], layer)
             if found.obstacle:
-                raise CorpusToolsError(f"The two have not both labelled the sample in '{layer.name}'.", found.obstacle)
+                raise CorpusToolsError(f"The sample cannot be used for '{layer.name}'.", found.obstacle)
             pieces.append(own.assign(weight=1 / own["utterance_id"].map(found.labelled["chance"])))
     return pd.concat(pieces).dropna(subset="weight") if pieces else pairs.iloc[:0]

@@ -96,20 +96,23 @@ def _answers(table: Table, cells: pd.DataFrame, column: str, layer: Layer) -> pd
 
 
 def _parse(cell: str, layer: Layer) -> tuple[str, ...] | None:
-    """The labels in a cell. Case, spaces and marks may differ, as long as only one label fits."""
+    """The labels in a cell. Case and spacing may differ, as long as only one label fits."""
 
     def named(text: str) -> str | None:
-        alike = [name for name in layer.label_names if key(name) and key(name) == key(text)]
-        alike = [name for name in alike if re.sub(r"[\w\s.-]", "", text) == re.sub(r"[\w\s.-]", "", name)]
+        alike = [name for name in layer.label_names if _loosely(name) == _loosely(text)]
         return text if text in layer.label_names else alike[0] if len(alike) == 1 else None
 
     if whole := named(cell):
         return (whole,)
-    if layer.multiple and key(cell) == NONE:
+    if layer.multiple and _loosely(cell) == NONE:
         return ()
     parts = {named(part.strip()) for part in re.split(r"[,;\n]", cell) if part.strip()}
     fits = parts and None not in parts and (layer.multiple or len(parts) == 1)
     return tuple(sorted(map(str, parts))) if fits else None
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"\s|(?<=[^\W\d])[_-](?=[^\W\d])", "", name.casefold())
 
 
 def _column(codebook: Codebook, layer: Layer) -> str:

@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from corpus_tools import Corpus, CorpusToolsError, analyze
+from corpus_tools import Corpus, CorpusToolsError, analyze, import_files
 from corpus_tools.pipeline.agree import agree
 from corpus_tools.pipeline.sample import corrected_rates, draw_sample, read_sheet, unlabelled, write_sheet
 from corpus_tools.store.commit import Recipe
@@ -116,7 +116,7 @@ def test_a_tagger_that_learnt_the_sample_does_not_move_the_estimate(corpus):
     give(corpus, "trained:x", person)
     assert rate(corpus).drop("machine").equals(before.drop("machine"))
     assert (before.machine, rate(corpus).machine) == pytest.approx((10, 14))
-    assert "changed since" in corrected_rates(corpus, SCHEME).notes[0]
+    assert "changed since" in corrected_rates(corpus, SCHEME).notes[1]
 
 
 def test_a_new_transcription_needs_a_further_draw(corpus):
@@ -200,8 +200,6 @@ def test_agreement_on_the_sample_is_weighted(corpus):
 
 
 def test_agreement_leaves_out_suspect_imported_labels(data, tmp_path):
-    from corpus_tools import import_files
-
     import_files([data / "portal"], tmp_path / "c")
     rows = Corpus.open(tmp_path / "c").utterances
     with writing(tmp_path / "c") as writer:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from corpus_tools.validation.agreement import Agreement
 
+_SWAMPING = 80
+
 
 def present(tables: Tables, colours: Colours) -> Display:
     parts = []
@@ -115,7 +117,9 @@ def _figure(title: str, rates: pd.DataFrame) -> Figure:
 
     from corpus_tools.analysis import charts
 
-    general = rates["low"].notna().all()
+    swamping = (rates["rate"] > _SWAMPING) & (rates["rate"] <= _SWAMPING).any()
+    unshown = f" Not drawn, so that the rest can be seen: {listed(rates['label'][swamping])}." * int(swamping.any())
+    rates, general = rates[~swamping], rates["low"].notna().all()
     rows = rates if general else rates.assign(low=rates["corpus_low"], high=rates["corpus_high"])
     base = alt.Chart(charts.data(rows[["label", "machine", "rate", "low", "high"]])).encode(
         alt.Y("label:N", sort=list(rows["label"]), title=None), tooltip=["machine:Q", "rate:Q", "low:Q", "high:Q"]
@@ -129,4 +133,4 @@ def _figure(title: str, rates: pd.DataFrame) -> Figure:
     ]
     caption = "The ring is the machine's rate. The diamond is the corrected rate, with its 95% interval"
     chart = charts.styled(alt.layer(*marks), alt.Step(34))
-    return Figure(title, caption + ("." if general else " for this corpus alone."), chart)
+    return Figure(title, caption + ("." if general else " for this corpus alone.") + unshown, chart)
