@@ -1,6 +1,6 @@
 """Where one entity is at any time, from its logged poses. NaN is unknown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,7 @@ class Track:
     places: Floats
     angles: Floats
     linked: Flags
+    max_gap: float
     stays: bool = False
 
     @property
@@ -63,7 +64,7 @@ class Track:
         speeds = np.linalg.norm(np.diff(self.places, axis=0), axis=1) / steps
         around = sliding_window_view(np.pad(speeds, 2, mode="reflect"), 5)[:, [0, 1, 3, 4]]
         usual = np.minimum(np.median(around, axis=1), around[:, 1:3].max(axis=1))
-        return np.append(self.linked & (speeds <= _TELEPORT * usual), False)
+        return np.append((steps <= self.max_gap) & (speeds <= _TELEPORT * usual), False)
 
     def _between(self, times: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
         """The rows on either side of each time, and how far to go from one to the other."""
@@ -78,7 +79,8 @@ class Track:
 
 def person_track(times: Floats, places: Floats, angles: Floats, max_gap: float | None) -> Track:
     steps = np.diff(times)
-    return Track(times, places, angles, steps <= (usual_gap(steps) if max_gap is None else max_gap) + 1e-9)
+    longest = (usual_gap(steps) if max_gap is None else max_gap) + 1e-9
+    return Track(times, places, angles, steps <= longest, longest)
 
 
 def object_track(times: Floats, places: Floats, angles: Floats, max_gap: float | None, size: float) -> Track:
@@ -87,11 +89,11 @@ def object_track(times: Floats, places: Floats, angles: Floats, max_gap: float |
     That is within its own size, or within a few of the steps by which it then moves on.
     """
     if (places == places[0]).all() and (angles[:, 0] == angles[0, 0]).sum() in (0, len(angles)):
-        return Track(times[:1], places[:1], angles[:1], np.zeros(0, bool), stays=True)
-    linked = person_track(times, places, angles, max_gap).linked
+        return Track(times[:1], places[:1], angles[:1], np.zeros(0, bool), 0, stays=True)
+    track = person_track(times, places, angles, max_gap)
     moved = np.linalg.norm(np.diff(places, axis=0), axis=1)
-    onward = np.append(np.where(linked, moved, 0)[1:], 0)
-    return Track(times, places, angles, linked | (moved <= np.maximum(size, 3 * onward)), stays=True)
+    onward = np.append(np.where(track.linked, moved, 0)[1:], 0)
+    return replace(track, linked=track.linked | (moved <= np.maximum(size, 3 * onward)), stays=True)
 
 
 def usual_gap(steps: Floats) -> float:

@@ -13,23 +13,18 @@ _DEFINITION = (
     "action is what was asked for. Joint attention is one object being nearest the centre of both players' views at "
     "the same moment of an utterance. A word is in time with an action if it is within 0.3 s of one by its speaker."
 )
-_COUNTS = {
-    "views_known": "shared_view",
-    "gaze_known": "joint_attention",
-    "actions_known": "with_action",
-    "timed_words": "words_with_action",
-}
+_KNOWN = ["views_known", "gaze_known", "actions_known", "timed_words"]
 
 
 def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
     context = inputs.corpus.table("context").drop(columns="session_id")
     talk = inputs.utterances.merge(context, on="utterance_id")
-    during = _during_talk(talk, inputs) if len(talk) else None
-    if during is None or not (during[list(_COUNTS)].any(axis=None) or talk["partner_next_action"].notna().any()):
-        raise NotApplicable(
-            "No timed utterance is aligned with actions or views. Add logs and run 'corpus-tools align'."
-        )
+    if talk.empty:
+        raise NotApplicable("No utterance is aligned with a game log. Add logs, and run 'corpus-tools align'.")
+    during = _during_talk(talk, inputs)
     delays, notes, gaps = _delays(talk, inputs)
+    if not (during[_KNOWN].any(axis=None) or delays["directive"].any()):
+        raise NotApplicable(f"The logs give no actions or shared views during talk. {gaps[0]}")
     if not during["gaze_known"].any():
         gaps.append("Joint attention: it needs the poses of both players and of the objects.")
     if not during["timed_words"].any():
