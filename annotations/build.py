@@ -10,11 +10,18 @@ import gzip
 import json
 import re
 import tomllib
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
 from corpus_tools.tagging.codebook import load_codebook
-from corpus_tools.tagging.learn import Dialogue, learn
-from corpus_tools.tagging.model import LinearModel, save_model
+from corpus_tools.tagging.descent import NEVER
+from corpus_tools.tagging.features import english_word_classes
+from corpus_tools.tagging.learn import Dialogue, describe, learn
+from corpus_tools.tagging.model import Head, LinearModel, save_model
 from corpus_tools.text import words
 
 HERE = Path(__file__).resolve().parent
@@ -26,13 +33,11 @@ _OPEN = re.compile(
 _SPECIFIC = re.compile(r"\b(what|what's|which|where|how|who)\b|^(colou?rs?|direction)$")
 
 
-def word_classes() -> dict[str, str]:
-    lists = tomllib.loads((HERE / "word_classes.toml").read_text(encoding="utf-8"))
-    return {word: name for name, members in lists.items() for word in members.split()}
-
-
 def own_examples(weight: float = 1.0) -> list[Dialogue]:
-    """The dialogues in examples/. A blank line ends a dialogue, and a line reads ``A: text | codes``."""
+    """The dialogues in examples/. A blank line ends a dialogue, and a line reads ``A: text | codes``.
+
+    Each file is one kind of talk and is held out whole, so that confidence allows for talk of another kind.
+    """
     key = tomllib.loads((HERE / "examples" / "codes.toml").read_text(encoding="utf-8"))
     meaning = {code: (layer, label) for layer, codes in key["codes"].items() for code, label in codes.items()}
 
@@ -48,13 +53,13 @@ def own_examples(weight: float = 1.0) -> list[Dialogue]:
 
     dialogues = []
     for path in sorted((HERE / "examples").glob("*.txt")):
-        for number, block in enumerate(path.read_text(encoding="utf-8").split("\n\n")):
+        for block in path.read_text(encoding="utf-8").split("\n\n"):
             lines = [line for line in block.splitlines() if not line.startswith("#")]
             if lines:
                 talk, codes = zip(*(line.rsplit(" | ", 1) for line in lines), strict=True)
                 speakers, texts = zip(*(said.split(": ", 1) for said in talk), strict=True)
                 labels = list(map(decode, codes, lines))
-                dialogues.append(Dialogue(f"{path.stem} {number}", speakers, texts, labels, weight))
+                dialogues.append(Dialogue(path.stem, speakers, texts, labels, weight))
     return dialogues
 
 
@@ -78,13 +83,36 @@ def _kind(request: str) -> str:
     return "open" if _OPEN.search(request) else "specific" if _SPECIFIC.search(request) else "candidate"
 
 
+def exactly(c: float, head: Head, features: sparse.csr_matrix, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Logistic regression to convergence, with the inverse penalty ``c``. On few examples it beats early stopping."""
+    fitted = np.zeros((features.shape[1] + 1, truth.shape[1]))
+    fitted[-1] = np.where(truth.all(axis=0), -NEVER, NEVER)
+    varied = np.flatnonzero(truth.any(axis=0) & ~truth.all(axis=0))
+
+    def regress(target: np.ndarray) -> np.ndarray:
+        model = LogisticRegression(C=c, max_iter=1000).fit(features.astype(float), target, weights)
+        return np.vstack([model.coef_.T, model.intercept_])
+
+    if head.multiple:
+        for column in varied:
+            fitted[:, [column]] = regress(truth[:, column])
+    elif len(varied):
+        found = regress(truth.argmax(axis=1))
+        fitted[:, varied] = np.hstack([-found, found]) / 2 if len(varied) == 2 else found
+    return fitted
+
+
 def acts_model() -> LinearModel:
-    return learn(own_examples(), load_codebook("acts"), "en", word_classes(), c=3.0)
+    return learn(
+        describe(own_examples(), english_word_classes()), load_codebook("acts"), "en", solve=partial(exactly, 3.0)
+    )
 
 
 def clarification_model(msdc_train: Path) -> LinearModel:
     dialogues = own_examples(weight=5.0) + minecraft(msdc_train)
-    return learn(dialogues, load_codebook("clarification"), "en", word_classes())
+    return learn(
+        describe(dialogues, english_word_classes()), load_codebook("clarification"), "en", solve=partial(exactly, 1.0)
+    )
 
 
 def frame_examples() -> list[Dialogue]:
@@ -94,7 +122,9 @@ def frame_examples() -> list[Dialogue]:
 
 
 def perspective_model() -> LinearModel:
-    return learn(frame_examples(), load_codebook("perspective"), "en", {}, c=3.0, feature_set="spatial")
+    return learn(
+        describe(frame_examples(), {}, "spatial"), load_codebook("perspective"), "en", solve=partial(exactly, 3.0)
+    )
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Score a tagger against public labels, and time it, through the tag stage.
+"""Score the built-in taggers against public labels, and time them, through the tag stage.
 
-    python benchmarks/tagging.py DATA [--tagger llm --set llm.base_url=URL --set llm.model=NAME]
+    python benchmarks/tagging.py DATA [--no-speed]
 
-DATA holds portal/, dialogue/minecraft-msdc/ and dialogue/maptask/, as docs/tagging.md describes.
+DATA holds the sets that docs/taggers.md lists.
 """
 
 import argparse
@@ -15,25 +15,44 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn.metrics import cohen_kappa_score
 
 from corpus_tools import Corpus
-from corpus_tools.pipeline.settings import parse_overrides
 from corpus_tools.pipeline.tag import tag
 from corpus_tools.store.commit import Recipe
 from corpus_tools.store.ids import identify_utterances
 from corpus_tools.store.writer import writing
+from corpus_tools.tagging.scores import calibration_error
 
 LAYERS = ["communicative_status", "information_level", "uncertainty", "utterance_type", "discursive_act"]
 REQUESTS = {"open", "specific", "candidate"}
+FRAMES = {"agent": "listener", "user": "speaker", "ambiguous": "unstated", "neither": "neutral"}
+
+Scores = dict[str, float]
+Given = dict[str, list[dict[str, float]]]
+"""For each layer and row, its labels with their confidence."""
 
 
-def portal(data: Path, excerpt: int) -> pd.DataFrame:
-    rows = pd.read_csv(data / "portal" / f"excerpt_{excerpt}.csv", keep_default_na=False)
+@dataclass(frozen=True)
+class Labelled:
+    """A public set. ``rows`` has ``session``, ``speaker``, ``text`` and what ``score`` needs."""
+
+    name: str
+    scheme: str
+    rows: pd.DataFrame
+    score: Callable[[pd.DataFrame, Given], Scores]
+
+
+def portal(data: Path) -> pd.DataFrame:
+    """An excerpt with no row that the importer marks in ``labels_suspect``."""
+    rows = pd.read_csv(data / "portal" / "excerpt_2.csv", keep_default_na=False)
     return rows.assign(session=rows["session"].astype(str) + rows["level"], text=rows["utterance"])
 
 
@@ -48,13 +67,31 @@ def minecraft(data: Path) -> pd.DataFrame:
     return frame[~frame["text"].str.match(r"(?:place|pick) \w+ -?\d+ -?\d+ -?\d+|Mission has started")]
 
 
-def map_task(data: Path, part: str = "val") -> pd.DataFrame:
+def moves(data: Path, corpus: str, part: str) -> pd.DataFrame:
     rows = []
-    with tarfile.open(data / "dialogue" / "maptask" / f"{part}.tar.xz") as archive:
+    with tarfile.open(data / "dialogue" / corpus / f"{part}.tar.xz") as archive:
         for member in archive:
             if file := archive.extractfile(member):
-                rows += [(member.name, *line.split("|")) for line in file.read().decode().splitlines()]
+                rows += [(Path(member.name).stem, *line.split("|")) for line in file.read().decode().splitlines()]
     return pd.DataFrame(rows, columns=["session", "speaker", "text", "move"])
+
+
+def tabletop(data: Path) -> pd.DataFrame:
+    """A session for each writer. Those whose number is a multiple of 3 were read in making the built-in tagger."""
+    folder = data / "dialogue" / "tabletop-perspective"
+    rows = pd.read_csv(folder / "evaluationDataAvg.dev.csv").merge(pd.read_csv(folder / "writers.dev.csv"), on="Index")
+    rows, writer = rows.assign(frame=rows["Perspective"].map(FRAMES)), rows["InternalUserID"]
+    rows = rows.assign(session=writer.astype(str), speaker="writer", text=rows["Instruction"], read=writer % 3 == 0)
+    return rows.dropna(subset="frame")
+
+
+def public_sets(data: Path) -> list[Labelled]:
+    return [
+        Labelled("Portal acts", "acts", portal(data), acts_scores),
+        Labelled("Minecraft clarification questions", "clarification", minecraft(data), request_scores),
+        Labelled("Map Task checks", "clarification", moves(data, "maptask", "val"), check_scores),
+        Labelled("Tabletop perspective", "perspective", tabletop(data), frame_scores),
+    ]
 
 
 def bare(rows: pd.DataFrame) -> pd.DataFrame:
@@ -74,17 +111,18 @@ def write_corpus(rows: pd.DataFrame, corpus: Path) -> pd.Series:
     return pd.concat(ids).loc[rows.index]
 
 
-def tagged(rows: pd.DataFrame, scheme: str, **options: Any) -> dict[str, list[set[str]]]:
-    """For each layer, the labels of each row. A row that the tagger failed on has none."""
-    with tempfile.TemporaryDirectory() as folder:
-        ids = write_corpus(rows, Path(folder))
-        for problem in {p for outcome in tag(folder, schemes=scheme, **options) for p in outcome.problems}:
-            print(problem, file=sys.stderr)
-        labels = Corpus.open(folder).labels.dropna(subset="label")
-    if labels.empty:
+def tagged(corpus: Path, ids: pd.Series, scheme: str, annotator: str = "builtin", **options: Any) -> Given:
+    """A row that the tagger failed on has no label, which counts against it."""
+    for problem in {p for outcome in tag(corpus, schemes=scheme, **options) for p in outcome.problems}:
+        print(problem, file=sys.stderr)
+    labels = Corpus.open(corpus).labels
+    given: dict[str, dict[str, dict[str, float]]] = {}
+    for row in labels[(labels["annotator"] == annotator) & (labels["status"] == "ok")].itertuples():
+        found = given.setdefault(row.layer, {}).setdefault(row.utterance_id, {})
+        found |= {row.label: row.confidence} if isinstance(row.label, str) else {}
+    if not given:
         sys.exit("Nothing was tagged.")
-    given = labels.groupby(["layer", "utterance_id"])["label"].agg(set).to_dict()
-    return {layer: [given.get((layer, each), set()) for each in ids] for layer in set(labels["layer"])}
+    return {layer: [found.get(each, {}) for each in ids] for layer, found in given.items()}
 
 
 def f1(pairs: Iterable[tuple[set, set]]) -> float:
@@ -93,25 +131,56 @@ def f1(pairs: Iterable[tuple[set, set]]) -> float:
     return sum(hits for hits, _ in counts) / sum(size for _, size in counts)
 
 
-def acts_scores(rows: pd.DataFrame, given: dict[str, list[set[str]]]) -> dict[str, float]:
+def calibration(pairs: Iterable[tuple[float, bool]]) -> Scores:
+    """From each given label's confidence, and whether it is right."""
+    known = np.array([pair for pair in pairs if not pd.isna(pair[0])], float)
+    if not len(known):
+        return {}
+    confidence, right = known.T
+    return {"confidence": confidence.mean(), "right": right.mean(), "calibration error": calibration_error(*known.T)}
+
+
+def acts_scores(rows: pd.DataFrame, given: Given) -> Scores:
     """Cells without a label are left out."""
-    scores = {
-        layer: f1((set(cell.split(", ")), got) for cell, got in zip(rows[layer], given[layer], strict=True) if cell)
+    pairs = {
+        layer: [(set(cell.split(", ")), got) for cell, got in zip(rows[layer], given[layer], strict=True) if cell]
         for layer in LAYERS
     }
-    return {"mean": sum(scores.values()) / len(scores), **scores}
+    scores = {layer: f1((true, set(got)) for true, got in pairs[layer]) for layer in LAYERS}
+    claims = ((p, label in true) for layer in LAYERS for true, got in pairs[layer] for label, p in got.items())
+    return {"mean": sum(scores.values()) / len(scores), **scores, **calibration(claims)}
 
 
-def request_scores(true: pd.Series, given: list[set[str]], scored: pd.Series | None = None) -> dict[str, float]:
-    found = pd.Series([bool(labels & REQUESTS) for labels in given], true.index)
-    if scored is not None:
-        true, found = true[scored], found[scored]
-    hits = (true & found).sum()
-    return {"F1": 2 * hits / (true.sum() + found.sum()), "precision": hits / found.sum(), "recall": hits / true.sum()}
+def request_scores(rows: pd.DataFrame, given: Given) -> Scores:
+    """Calibration is that of the requests that were found. A request of another kind counts as right."""
+    pairs = list(zip(rows["request"], given["request"], strict=True))
+    claims = [(p, true) for true, got in pairs for label, p in got.items() if label in REQUESTS]
+    hits, true = sum(right for _, right in claims), rows["request"].sum()
+    return {"F1": 2 * hits / (true + len(claims) or np.nan), "recall": hits / (true or np.nan), **calibration(claims)}
+
+
+def check_scores(rows: pd.DataFrame, given: Given) -> Scores:
+    """Other questions are left out, as some of them are requests too."""
+    rows, scored = rows.assign(request=rows["move"] == "check"), ~rows["move"].isin(["query_yn", "query_w", "align"])
+    some = {"request": [got for got, kept in zip(given["request"], scored, strict=True) if kept]}
+    return {**request_scores(rows[scored], some), "F1 over all moves": request_scores(rows, given)["F1"]}
+
+
+def frame_scores(rows: pd.DataFrame, given: Given) -> Scores:
+    """Over the writers that were not read, and then over all."""
+    got = pd.DataFrame(
+        [next(iter(labels.items()), ("", np.nan)) for labels in given["frame"]], rows.index, ["label", "p"]
+    )
+    true, unread = rows["frame"], ~rows["read"]
+    return {
+        "kappa": cohen_kappa_score(true[unread], got["label"][unread]),
+        **calibration(zip(got["p"][unread], (true == got["label"])[unread], strict=True)),
+        "kappa over all writers": cohen_kappa_score(true, got["label"]),
+    }
 
 
 def speed(rows: pd.DataFrame) -> dict[str, float]:
-    """Seconds for the whole command on 25,000 utterances in 150 sessions, both schemes, publishing included."""
+    """Seconds for the whole command on 25,000 utterances in 150 sessions, all three schemes, publishing included."""
     many = rows.sample(25_000, replace=True, random_state=0, ignore_index=True)
     with tempfile.TemporaryDirectory() as folder:
         write_corpus(many.assign(session=(many.index % 150).astype(str)), Path(folder))
@@ -129,21 +198,15 @@ def show(name: str, scores: dict[str, float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--tagger", default="builtin")
-    parser.add_argument("--set", action="append")
+    parser.add_argument("--no-speed", action="store_true")
     arguments = parser.parse_args()
-    options = {"tagger": arguments.tagger, "settings": parse_overrides(arguments.set)}
-    talk, chat, routes = portal(arguments.data, 2), minecraft(arguments.data), map_task(arguments.data)
-    for name, change in (("as written", lambda rows: rows), ("no punctuation or case", bare)):
-        show(f"Portal acts, {name}", acts_scores(talk, tagged(change(talk), "acts", **options)))
-        given = tagged(change(chat), "clarification", **options)["request"]
-        show(f"Minecraft clarification questions, {name}", request_scores(chat["request"], given))
-    given, checks = tagged(routes, "clarification", **options)["request"], routes["move"] == "check"
-    other_questions = routes["move"].isin(["query_yn", "query_w", "align"])
-    show("Map Task checks, other questions left out", request_scores(checks, given, ~other_questions))
-    show("Map Task checks, all moves", request_scores(checks, given))
-    if arguments.tagger == "builtin":
-        show("25,000 utterances", speed(talk))
+    for labelled in public_sets(arguments.data):
+        for name, rows in (("as written", labelled.rows), ("no punctuation or case", bare(labelled.rows))):
+            with tempfile.TemporaryDirectory() as folder:
+                given = tagged(Path(folder), write_corpus(rows, Path(folder)), labelled.scheme)
+            show(f"{labelled.name}, {name}", labelled.score(rows, given))
+    if not arguments.no_speed:
+        show("25,000 utterances", speed(portal(arguments.data)))
 
 
 if __name__ == "__main__":

@@ -2,45 +2,65 @@
 
 import os
 import re
+import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from corpus_tools.errors import SetupError
 from corpus_tools.llm.cache import ReplyCache
+from corpus_tools.llm.limits import Budget, RateLimit
+from corpus_tools.llm.reply import Message, Reply, has_images, prompt_tokens, read_completion, text_tokens
 from corpus_tools.llm.settings import LlmSettings
 
 if TYPE_CHECKING:
     import openai
 
-Message = Mapping[str, Any]
-
 _OPENAI = "api.openai.com"
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _EXAMPLE = "--set llm.base_url=http://localhost:11434/v1 --set llm.model=NAME"
+_LONGEST_WAIT = 300.0
+"""Seconds. A server that asks for a longer pause is out of quota for now."""
 
 
 @dataclass(frozen=True)
-class Reply:
-    """What the model wrote. ``fault`` says why it is missing or cannot be trusted, and is empty otherwise."""
+class Request:
+    """``schema`` is a JSON Schema for the reply. Some servers ignore it, so the caller must check what comes back.
 
-    text: str = ""
-    reasoning: str = ""
-    fault: str = ""
-    prompt_tokens: int | None = None
-    reply_tokens: int | None = None
+    Requests that differ only in ``draw`` are sent alike and cached apart.
+    """
+
+    messages: Sequence[Message]
+    schema: Mapping[str, Any] | None = None
+    logprobs: bool = False
+    draw: int = 0
 
 
 class LlmClient:
-    """Making one checks the settings and contacts nothing. A fault that every request would meet is a SetupError."""
+    """Making one checks the settings and contacts nothing. Threads can share one, and clients a limit or a budget.
 
-    def __init__(self, settings: LlmSettings, cache: ReplyCache | None = None) -> None:
+    A fault that every request would meet is a SetupError. After one, the client answers from its cache alone.
+    """
+
+    def __init__(
+        self,
+        settings: LlmSettings,
+        cache: ReplyCache | None = None,
+        limit: RateLimit | None = None,
+        budget: Budget | None = None,
+    ) -> None:
         if not (settings.base_url and settings.model):
             raise SetupError("No model server and model are named, so nothing was sent.", f"Name both: {_EXAMPLE}")
         self.base_url, self.model = settings.base_url.rstrip("/"), settings.model
-        self._host, self._settings, self._cache = _host(self.base_url), settings, cache
+        self._host, self.settings, self._cache = _host(self.base_url), settings, cache
+        self._limit, self._budget = limit or RateLimit(settings.requests_per_minute), budget or Budget(settings.budget)
+        # A server on this computer mostly answers one request at a time, and the others would time out waiting.
+        self.concurrency = settings.concurrency or (1 if self._host in _LOOPBACK else 4)
         # OPENAI_API_KEY belongs to one company, and goes to no other server unless the user says so.
         self._key_name = settings.api_key_env or ("OPENAI_API_KEY" if self._host == _OPENAI else None)
         if self._key_name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self._key_name):
@@ -48,30 +68,42 @@ class LlmClient:
                 "llm.api_key_env is not the name of an environment variable.",
                 "Give the variable's name in capitals, such as MY_KEY, and never the key itself.",
             )
-        self._refused: set[str] = set()
+        self._refused: frozenset[str] = frozenset()
+        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self.stopped_by: SetupError | None = None
 
     def ask(
-        self,
-        messages: Sequence[Message],
-        schema: Mapping[str, Any] | None = None,
-        keep: Callable[[Reply], bool] = lambda reply: not reply.fault,
+        self, request: Request, keep: Callable[[Reply], bool] = lambda reply: reply.cut_off or not reply.fault
     ) -> Reply:
-        """The reply, from the cache if it is there. A new one is cached if ``keep`` says so.
-
-        ``schema`` is a JSON Schema for the reply. Some servers ignore it, so the caller must check what comes back.
-        """
-        request = {**self.identity, "max_tokens": self._settings.max_tokens, "messages": messages, "schema": schema}
-        if self._cache and (cached := self._cache.get(request)):
-            return Reply(**cached)
-        reply = self._send(messages, schema)
+        """The reply, from the cache if it is there. A new one is cached if ``keep`` says so."""
+        if cached := self.cached(request):
+            return cached
+        try:
+            reply = self._send(request)
+        except SetupError as error:
+            raise self.stop(error) from None
         if self._cache and keep(reply):
-            self._cache.put(request, asdict(reply))
+            self._cache.put(self._cache_key(request), asdict(reply))
         return reply
+
+    def cached(self, request: Request) -> Reply | None:
+        found = self._cache.get(self._cache_key(request)) if self._cache else None
+        return Reply(**found) if found else None
+
+    def stop(self, reason: SetupError) -> SetupError:
+        """Send nothing more. Requests that are under way finish. Returns the first reason that was given."""
+        with self._lock:
+            self.stopped_by = self.stopped_by or reason
+        self._stopped.set()
+        return self.stopped_by
+
+    def _cache_key(self, request: Request) -> dict[str, Any]:
+        return {**self.identity, "max_tokens": self.settings.max_tokens, **vars(request)}
 
     @property
     def identity(self) -> dict[str, Any]:
         """The settings that decide what a reply says. It holds no secret."""
-        return {"server": self.base_url, "model": self.model, "temperature": self._settings.temperature}
+        return {"server": self.base_url, "model": self.model, "temperature": self.settings.temperature}
 
     @cached_property
     def _key(self) -> str | None:
@@ -81,7 +113,7 @@ class LlmClient:
         if not re.fullmatch(r"[!-~]+", key):
             raise SetupError(
                 "The environment variable that llm.api_key_env names is not set, or does not hold a key."
-                if self._settings.api_key_env
+                if self.settings.api_key_env
                 else f"The environment variable {self._key_name} is not set, or does not hold a key.",
                 "Set it to the server's key.",
             )
@@ -98,46 +130,89 @@ class LlmClient:
             default_headers=account,  # type: ignore[arg-type]
             base_url=self.base_url,
             api_key=self._key or "none",
-            timeout=self._settings.timeout,
-            max_retries=self._settings.retries,
+            timeout=self.settings.timeout,
+            max_retries=0,  # Each try must pass the rate limit and the budget.
             # A redirect, or a proxy in front of this computer's own server, would take the text somewhere else.
             http_client=openai.DefaultHttpxClient(follow_redirects=False, trust_env=self._host not in _LOOPBACK),
         )
 
-    def _options(self, schema: Mapping[str, Any] | None) -> dict[str, Any]:
+    def _options(self, request: Request) -> dict[str, Any]:
         limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        options: dict[str, Any] = {"temperature": self._settings.temperature, limit: self._settings.max_tokens}
-        if schema:
-            described = {"name": "reply", "strict": True, "schema": schema}
+        options: dict[str, Any] = {"temperature": self.settings.temperature, limit: self.settings.max_tokens}
+        if request.schema:
+            described = {"name": "reply", "strict": True, "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": described}
+        if request.logprobs and "logprobs" not in self._refused:
+            options |= {"logprobs": True, "top_logprobs": 1}  # Some servers refuse the first without the second.
         return {name: value for name, value in options.items() if name not in self._refused}
 
-    def _send(self, messages: Sequence[Message], schema: Mapping[str, Any] | None) -> Reply:
+    def _send(self, request: Request) -> Reply:
         import openai
 
-        options = self._options(schema)
-        try:
+        tries = count()
+        while True:
+            options = self._options(request)
+            try:
+                return self._post(request, options)
+            except openai.APIConnectionError as error:
+                wait, fault = None, self._unreachable(isinstance(error, openai.APITimeoutError))
+            except openai.APIStatusError as error:
+                status, said = error.status_code, self._said(error)
+                about = f"{said} {error.param} {error.code}".lower()
+                if status in (400, 403, 422, 501) and (refused := {name for name in options if name in about}):
+                    self._refused |= refused
+                    continue
+                if has_images(request.messages) and re.search(r"image|vision|multimodal", about):
+                    raise SetupError(
+                        f"{self.model} did not take the pictures ({said}).", "Use a model that sees, or send none."
+                    ) from None
+                if status in (400, 413, 422):
+                    return Reply(fault=f"the server refused the request ({said})")
+                wait, fault = _retry_after(error.response.headers), self._setup_error(status, said)
+                busy = (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in about
+                if not busy or (wait or 0) > _LONGEST_WAIT:
+                    raise fault from None
+            if (tried := next(tries)) >= self.settings.retries:
+                raise fault
+            self._limit.pause(min(0.5 * 2**tried, 30) if wait is None else wait)
+
+    def _post(self, request: Request, options: dict[str, Any]) -> Reply:
+        """One try, once the budget and the rate limit allow it."""
+        import openai
+
+        with self._lock:
             create = self._openai.chat.completions.with_raw_response.create
-            response = create(model=self.model, messages=messages, **options)  # type: ignore[arg-type]
-        except openai.APITimeoutError:
-            message = f"{self.base_url} gave no reply in {self._settings.timeout:g} s."
-            raise SetupError(message, "Raise llm.timeout, or use a smaller model.") from None
-        except openai.APIConnectionError:
-            raise SetupError(
-                f"{self.base_url} cannot be reached.", "Start the server, or correct llm.base_url."
-            ) from None
-        except openai.APIStatusError as error:
-            said = self._said(error)
-            if error.status_code not in (400, 413, 422):
-                raise self._setup_error(error.status_code, said) from None
-            if refused := {name for name in options if name in f"{said} {error.param}"}:
-                self._refused |= refused
-                return self._send(messages, schema)
-            return Reply(fault=f"the server refused the request ({said})")
+        read, cost = prompt_tokens(request.messages, request.schema), 0.0
+        most = self.settings.cost(1.5 * read, self.settings.max_tokens) or 0.0
+        self._wait(lambda: 0 if self._budget.reserve(most) else 0.05)
         try:
-            return _read(response.http_response.json(), messages)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return Reply(fault="what the server sent is not a chat completion")
+            self._wait(self._limit.take)
+            response = create(model=self.model, messages=request.messages, **options)  # type: ignore[arg-type]
+            try:
+                reply = read_completion(response.http_response.json(), request.messages)
+            except (ValueError, LookupError, TypeError, AttributeError):
+                reply = Reply(fault="what the server sent is not a chat completion")
+            written = reply.reply_tokens or text_tokens(reply.text + reply.reasoning)
+            cost = self.settings.cost(reply.prompt_tokens or read, written) or 0.0
+            return reply
+        except openai.APITimeoutError:
+            cost = most  # The server may have gone on, and charged for it.
+            raise
+        finally:
+            self._budget.settle(most, cost)
+
+    def _wait(self, delay: Callable[[], float]) -> None:
+        while self.stopped_by is None:
+            if not (seconds := delay()):
+                return
+            self._stopped.wait(seconds)
+        raise self.stopped_by
+
+    def _unreachable(self, timed_out: bool) -> SetupError:
+        if timed_out:
+            message = f"{self.base_url} gave no reply in {self.settings.timeout:g} s."
+            return SetupError(message, "Raise llm.timeout, lower llm.concurrency, or use a smaller model.")
+        return SetupError(f"{self.base_url} cannot be reached.", "Start the server, or correct llm.base_url.")
 
     def _said(self, error: "openai.APIStatusError") -> str:
         """The server's own words, without the key that some of them quote."""
@@ -173,22 +248,14 @@ def _host(base_url: str) -> str:
     raise SetupError("llm.base_url is not a web address.", f"Write it like this: {_EXAMPLE}")
 
 
-def _read(completion: dict[str, Any], messages: Sequence[Message]) -> Reply:
-    choice, usage = completion["choices"][0], completion.get("usage") or {}
-    message, read = choice["message"], usage.get("prompt_tokens")
-    fault = ""
-    if choice.get("finish_reason") == "length":
-        fault = "the reply was cut off at llm.max_tokens or the model's context length"
-    if read and _was_cut(messages, read):
-        fault = f"the server read only {read} tokens of the prompt, so its context length is too small"
-    reasoning = message.get("reasoning_content") or message.get("reasoning") or ""
-    return Reply(str(message.get("content") or ""), str(reasoning), fault, read, usage.get("completion_tokens"))
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """The pause that the server asks for, in seconds.
 
-
-def _was_cut(messages: Sequence[Message], tokens: int) -> bool:
-    """Ollama cuts a long prompt without notice, and then counts exactly its context length, often a power of two.
-
-    Any other count gives a cut away only if it is too low, as no tokenizer averages six characters to a token.
+    >>> _retry_after({"retry-after": "2"}), _retry_after({"retry-after": "Sun, 06 Nov 1994 08:49:37 GMT"})
+    (2.0, 0.0)
     """
-    characters = sum(len(message["content"]) for message in messages if isinstance(message["content"], str))
-    return tokens >= 256 and characters > tokens * (3 if tokens.bit_count() == 1 else 6)
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "").strip()):
+            return float(value) * unit
+    date = parsedate_tz(value)
+    return max(mktime_tz(date) - time.time(), 0.0) if date else None

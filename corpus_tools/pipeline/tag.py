@@ -4,13 +4,17 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.files import read_text
 from corpus_tools.llm.cache import ReplyCache
 from corpus_tools.llm.client import LlmClient
 from corpus_tools.pipeline.settings import Overrides, Pipeline, PipelineName, load_pipeline
 from corpus_tools.pipeline.steps import Advance, Made, Outcome, Progress, Step, run_steps, silent
+from corpus_tools.pipeline.tag_frames import utterance_frames
 from corpus_tools.store import schema
+from corpus_tools.store.codebooks import layer_fingerprints
 from corpus_tools.store.commit import Recipe
 from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.store.ids import digest
@@ -18,33 +22,40 @@ from corpus_tools.store.session import StoredSession
 from corpus_tools.store.writer import Writer, writing
 from corpus_tools.tagging.answers import Tagger, Talk, label_rows
 from corpus_tools.tagging.codebook import Codebook, CodebookName, load_codebook
-from corpus_tools.tagging.linear import builtin_tagger
+from corpus_tools.tagging.linear import builtin_tagger, trained_tagger
 from corpus_tools.tagging.llm import LlmTagger
+
+Schemes = CodebookName | Sequence[CodebookName] | None
+TaggerName = str | os.PathLike[str] | None
+
+_VOTING_TEMPERATURE = 0.7
 
 
 def tag(
     corpus: str | os.PathLike[str],
     *,
-    schemes: CodebookName | Sequence[CodebookName] | None = None,
-    tagger: str | None = None,
+    schemes: Schemes = None,
+    tagger: TaggerName = None,
     pipeline: PipelineName = "default",
     settings: Overrides | None = None,
     progress: Progress = silent,
 ) -> list[Outcome]:
     """Label a corpus's utterances. ``schemes`` and ``tagger`` stand in for ``tag.schemes`` and ``tag.tagger``."""
+    loaded, folder = tag_pipeline(schemes, tagger, pipeline, settings), CorpusFolder(Path(corpus).expanduser())
+    folder.manifest()
+    make_taggers(loaded, folder.path)
+    with writing(folder.path) as writer:
+        return tag_stage(writer, loaded, progress)
+
+
+def tag_pipeline(schemes: Schemes, tagger: TaggerName, pipeline: PipelineName, settings: Overrides | None) -> Pipeline:
     chosen = dict(settings or {})
     if schemes is not None:
         listed = [schemes] if isinstance(schemes, str | os.PathLike) else schemes
         chosen["tag.schemes"] = [os.fspath(scheme) for scheme in listed]
     if tagger is not None:
-        if tagger not in ("builtin", "llm"):
-            raise CorpusToolsError(f"There is no tagger called '{tagger}'.", "Give builtin or llm.", "--tagger")
-        chosen["tag.tagger"] = tagger
-    loaded, folder = load_pipeline(pipeline, chosen), CorpusFolder(Path(corpus).expanduser())
-    folder.manifest()
-    make_taggers(loaded, folder.path)
-    with writing(folder.path) as writer:
-        return tag_stage(writer, loaded, progress)
+        chosen["tag.tagger"] = os.fspath(tagger)
+    return load_pipeline(pipeline, chosen)
 
 
 def tag_stage(
@@ -53,7 +64,7 @@ def tag_stage(
     """Tag the sessions whose utterances, codebook or tagger changed. Other annotators' labels are left alone."""
     folder = writer.folder
     sessions = folder.sessions() if session_ids is None else map(folder.session, session_ids)
-    spoken = [session for session in sessions if _has(session, "utterances")]
+    spoken = [session for session in sessions if has(session, "utterances")]
     if not spoken:
         return []
     try:
@@ -65,47 +76,96 @@ def tag_stage(
 
 def make_taggers(pipeline: Pipeline, corpus_path: Path) -> list[Tagger]:
     """A tagger for each scheme. It is quick and raises for bad settings or codebooks, so it serves as a check."""
+    if pipeline.tag.tagger == "llm":
+        return list(llm_taggers(pipeline, corpus_path))
+    if pipeline.tag.tagger == "builtin":
+        return [builtin_tagger(codebook) for codebook in _codebooks(pipeline, corpus_path)]
+    folder = Path(pipeline.tag.tagger).expanduser()
+    tagger = trained_tagger(folder)
+    name = tagger.codebook.name
+    for scheme in pipeline.tag.schemes if "schemes" in pipeline.tag.model_fields_set else ():
+        if scheme != name and load_codebook(scheme, corpus_path).fingerprint != tagger.codebook.fingerprint:
+            message = f"This tagger applies its own '{name}' codebook, and not '{scheme}'."
+            raise CorpusToolsError(message, "Leave out --scheme and tag.schemes, or use another tagger.", folder)
+    return [tagger]
+
+
+def llm_taggers(pipeline: Pipeline, corpus_path: Path) -> list[LlmTagger]:
+    """They share one client, and so one rate limit and one budget."""
+    codebooks, llm = _codebooks(pipeline, corpus_path), pipeline.llm
+    if pipeline.tag.votes > 1 and not llm.temperature:
+        if "temperature" in llm.model_fields_set:
+            raise CorpusToolsError("At llm.temperature 0 all votes are alike.", "Raise it, or leave out tag.votes.")
+        llm = llm.model_copy(update={"temperature": _VOTING_TEMPERATURE})
+    client = LlmClient(llm, ReplyCache(CorpusFolder(corpus_path).work / "replies"))
+    return [LlmTagger(codebook, client, pipeline.tag) for codebook in codebooks]
+
+
+def has(session: StoredSession, table: str) -> bool:
+    return any(table in record.outputs and not session.is_outdated(record) for record in session.records.values())
+
+
+def read_talk(folder: CorpusFolder, session: StoredSession, tagger: Tagger) -> Talk:
+    utterances = session.frame("utterances").sort_values("position")
+    spoken = utterances[utterances["text"].str.strip() != ""]
+    context = session.frame("context") if tagger.reads_context else schema.empty("context")
+    root = folder.manifest().get("study_root") if tagger.reads_frames else None
+    frames = utterance_frames(spoken, session.frame("media"), Path(root)) if root else {}
+    return Talk(spoken, _language(session), context, frames)
+
+
+def _codebooks(pipeline: Pipeline, corpus_path: Path) -> list[Codebook]:
     codebooks: dict[str, Codebook] = {}
     for scheme in pipeline.tag.schemes:
         codebook = load_codebook(scheme, corpus_path)
         if codebooks.setdefault(codebook.name.lower(), codebook) != codebook:
             raise CorpusToolsError(f"Two codebooks are called '{codebook.name}'.", "Rename one, or give one.", scheme)
-    if pipeline.tag.tagger == "builtin":
-        return [builtin_tagger(codebook) for codebook in codebooks.values()]
-    client = LlmClient(pipeline.llm, ReplyCache(CorpusFolder(corpus_path).work / "replies"))
-    return [LlmTagger(codebook, client, pipeline.tag) for codebook in codebooks.values()]
+    return list(codebooks.values())
 
 
-def _has(session: StoredSession, table: str) -> bool:
-    return any(table in record.outputs and not session.is_outdated(record) for record in session.records.values())
+def _language(session: StoredSession) -> str:
+    return next(iter(session.committed("sessions")["language"].to_pylist()), "en")
 
 
 def _steps(writer: Writer, session: StoredSession, taggers: list[Tagger]) -> list[Step]:
-    language = next(iter(session.rows("sessions")["language"].to_pylist()), "en")
-    size = session.rows("utterances").num_rows
+    language = _language(session)
+    size = sum(record.counts.get("utterances", 0) for record in session.records.values())
     return [_step(writer, session, tagger, language, size) for tagger in taggers]
 
 
 def _step(writer: Writer, session: StoredSession, tagger: Tagger, language: str, size: int) -> Step:
     codebook = tagger.codebook
-    with_context = tagger.reads_context and _has(session, "context")
+    part = f"tag.{codebook.name}.{tagger.annotator}"
 
     def make(advance: Advance) -> Made:
-        utterances = session.frame("utterances").sort_values("position")
-        context = session.frame("context") if with_context else schema.empty("context")
-        talk = Talk(utterances[utterances["text"].str.strip() != ""], language, context)
+        talk = read_talk(writer.folder, session, tagger)
         tagged = tagger.tag(talk, advance)
-        _keep_codebook(writer, codebook)
         labels = label_rows(talk, tagged, codebook.name, tagger.annotator)
-        return Made({"labels": labels}, tagger.annotator, tagged.versions, tagged.notes, tagged.errors)
+        if tagged.stopped_by and _answered(labels) <= _answered(session.part_frame(part, "labels")):
+            raise tagged.stopped_by  # The earlier labels are worth more, and the new replies are in the cache.
+        _keep_codebook(writer, codebook)
+        notes = list(tagged.notes)
+        if tagger.reads_frames and len(talk.frames) < len(talk.utterances):
+            notes.append("Some utterances were labelled without a frame: no video of the speaker's screen covers them.")
+        return Made({"labels": labels}, tagger.annotator, tagged.versions, notes, tagged.errors)
 
-    read = ["utterances", "context"] if with_context else ["utterances"]
+    read = {"utterances": True, "context": tagger.reads_context, "media": tagger.reads_frames}
     recipe = Recipe(
         "tag",
-        tables={table: session.fingerprint(table) for table in read},
-        settings={"codebook": codebook.fingerprint, "language": language, **tagger.settings},
+        tables={table: session.fingerprint(table) for table, wanted in read.items() if wanted and has(session, table)},
+        settings={
+            "scheme": codebook.name,
+            "codebook": codebook.fingerprint,
+            "layers": layer_fingerprints(codebook.text),
+            "language": language,
+            **tagger.settings,
+        },
     )
-    return Step(session.session_id, f"tag.{codebook.name}.{tagger.annotator}", recipe, make, max(size, 1))
+    return Step(session.session_id, part, recipe, make, max(size, 1))
+
+
+def _answered(labels: pd.DataFrame) -> int:
+    return labels.loc[labels["status"] == "ok", "utterance_id"].nunique()
 
 
 def _keep_codebook(writer: Writer, codebook: Codebook) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.files import is_clutter
 from corpus_tools.store import journal
+from corpus_tools.store.codebooks import kept_fingerprints
 from corpus_tools.store.ids import safe_name
 from corpus_tools.store.schema import TABLES
 from corpus_tools.store.session import FOLLOW_UTTERANCES, StoredSession
@@ -50,6 +51,11 @@ class CorpusFolder:
         return self.work / "pending"
 
     @property
+    def published_codebooks(self) -> Path:
+        """What the kept codebooks said when the labels were last published."""
+        return self.work / "published_codebooks.json"
+
+    @property
     def analysis_record(self) -> Path:
         return self.work / "analysis.json"
 
@@ -75,6 +81,10 @@ class CorpusFolder:
                 behind[marker.suffix[1:]].add(self.work / "sessions" / marker.stem)
         for folder, table in self._unpublished_edits():
             behind[table].add(folder)
+        then = json.loads(self.published_codebooks.read_bytes()) if self.published_codebooks.exists() else {}
+        if kept_fingerprints(self.path) != then:
+            for commit in self.work.glob("sessions/*/tag_*.commit"):
+                behind["labels"].add(commit.parent)
         return {table: sorted(folders) for table, folders in behind.items()}
 
     def _unpublished_edits(self) -> set[tuple[Path, str]]:

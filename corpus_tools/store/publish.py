@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from corpus_tools.files import replacing
 from corpus_tools.store import journal, schema
+from corpus_tools.store.codebooks import kept_fingerprints
 from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.store.session import StoredSession
 
@@ -18,6 +19,7 @@ _ROW_GROUP = 100_000
 def publish(folder: CorpusFolder) -> None:
     """Rewrite each table that is missing or behind. A table is one file, so one rename replaces all of it."""
     edits = journal.sizes(folder.edits)  # Taken first, so that an edit made meanwhile stays pending.
+    codebooks = kept_fingerprints(folder.path)
     pending = folder.pending()
     behind = [table for table in schema.TABLES if table in pending or not folder.table_file(table).exists()]
     sessions = folder.sessions() if behind else []
@@ -28,6 +30,9 @@ def publish(folder: CorpusFolder) -> None:
     if pending and (edits or folder.published_edits.exists()):
         with replacing(folder.published_edits, folder.scratch) as draft:
             draft.write_text(json.dumps(edits), encoding="utf-8")
+    if "labels" in pending:
+        with replacing(folder.published_codebooks, folder.scratch) as draft:
+            draft.write_text(json.dumps(codebooks), encoding="utf-8")
     for table, folders in pending.items():
         for session_folder in folders:
             (folder.pending_folder / f"{session_folder.name}.{table}").unlink(missing_ok=True)

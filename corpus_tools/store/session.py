@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpus_tools.store import edited, journal, schema
+from corpus_tools.store.codebooks import edited_layers
 from corpus_tools.store.commit import Record, read_record, read_rows
 from corpus_tools.store.ids import digest
 from corpus_tools.store.replay import Replay
@@ -154,6 +155,9 @@ class StoredSession:
                 stale = _among(rows, set(self.replay.utterances) if outdated else self._touched_since(record))
                 status = pc.if_else(stale, pc.replace_substring(rows["status"], "ok", "stale"), rows["status"])
                 rows = _replaced(rows, "status", status)
+            if layers := edited_layers(self.folder.parents[2], record):
+                stale = pc.and_(pc.is_in(rows["layer"], pa.array(layers)), pc.equal(rows["status"], "ok"))
+                rows = _replaced(rows, "status", pc.if_else(stale, "stale", rows["status"]))
             pieces.append(rows)
             finished += [record.finished] * len(rows)
         if self._edits_to("labels"):

@@ -5,6 +5,7 @@ import json
 import pandas as pd
 
 from corpus_tools.store import journal
+from corpus_tools.store.codebooks import edited_layers
 from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.store.ids import digest
 from corpus_tools.store.session import StoredSession
@@ -15,9 +16,10 @@ _COLUMNS = ["session_id", "stage", "part", "state", "model", "message"]
 def contents_fingerprint(folder: CorpusFolder, sessions: list[StoredSession]) -> str:
     """Changes whenever anything that an analysis reads or reports does."""
     results = [
-        [record.session_id, record.part, record.outputs, record.recipe.settings, record.notes]
+        [record.session_id, record.part, record.outputs, record.recipe.settings, record.notes, *stale]
         for session in sessions
         for record in sorted(session.records.values(), key=lambda record: record.finished)
+        for stale in [edited_layers(folder.path, record)]
     ]
     edits = [entry.id for session in sessions for entry in journal.in_force(session.entries)]
     return digest([results, folder.failures(), *edits])
@@ -28,7 +30,7 @@ def status(folder: CorpusFolder) -> pd.DataFrame:
     rows: dict[tuple[str | None, str], tuple[str | None, ...]] = {}
     for session in sessions:
         for part, record in session.records.items():
-            state = "outdated" if session.is_behind(record) else "done"
+            state = "outdated" if session.is_behind(record) or edited_layers(folder.path, record) else "done"
             row = (record.session_id, record.recipe.stage, part, state, record.model, "\n".join(record.notes))
             rows[record.session_id, part] = row
     for failure in folder.failures():

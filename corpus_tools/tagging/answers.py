@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 
 import pandas as pd
 
-from corpus_tools.errors import Problem
+from corpus_tools.errors import Problem, SetupError
 from corpus_tools.tagging.codebook import Codebook
 
 Choice = Mapping[str, float | None]
@@ -22,6 +22,8 @@ class Talk:
     utterances: pd.DataFrame
     language: str
     context: pd.DataFrame
+    frames: Mapping[str, str] = field(default_factory=dict)
+    """By utterance id, the speaker's screen as a data URL."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Tagged:
     notes: Sequence[str] = ()
     errors: Sequence[Problem] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """By utterance id."""
+    stopped_by: SetupError | None = None
+    """What ended the work early. The utterances that it did not reach are failed."""
 
 
 class Tagger(Protocol):
@@ -40,6 +46,7 @@ class Tagger(Protocol):
     codebook: Codebook
     annotator: str
     reads_context: bool
+    reads_frames: bool
     settings: dict[str, Any]
     """All that its labels depend on, besides the talk and the codebook."""
 
@@ -56,4 +63,4 @@ def label_rows(talk: Talk, tagged: Tagged, scheme: str, annotator: str) -> pd.Da
             else:
                 rows += [(utterance_id, layer, label, confidence, "ok") for label, confidence in answer.items()]
     frame = pd.DataFrame(rows, columns=["utterance_id", "layer", "label", "confidence", "status"])
-    return frame.assign(scheme=scheme, annotator=annotator)
+    return frame.assign(scheme=scheme, annotator=annotator, reason=frame["utterance_id"].map(dict(tagged.reasons)))

@@ -106,6 +106,12 @@ def load_codebook(name_or_path: CodebookName, corpus_path: str | os.PathLike[str
     return _codebook({"name": path.stem, **read_toml(path)}, read_text(path), path)
 
 
+def named_text(codebook: Codebook) -> str:
+    """The codebook's file, with its name written in if it took that from the file's."""
+    named = "name" in tomllib.loads(codebook.text.replace("\r\n", "\n").replace("\r", "\n"))
+    return codebook.text if named else tomli_w.dumps({"name": codebook.name}) + codebook.text
+
+
 def codebook_files(corpus_path: str | os.PathLike[str] | None = None) -> dict[str, Path]:
     """The file of each scheme that ships or that the corpus keeps. The corpus's own comes first."""
     folders = [bundled("annotations"), *([Path(corpus_path)] if corpus_path else [])]

@@ -1,6 +1,7 @@
 """What a linear tagger sees of an utterance: its words, their classes, its marks, and the talk on either side."""
 
 import re
+import tomllib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from corpus_tools.resources import bundled
 from corpus_tools.tagging.spatial import spatial_features
 from corpus_tools.text import spoken, words
 
@@ -54,6 +56,11 @@ class _Line:
     @property
     def head(self) -> str:
         return " ".join(self.classes[self.opening : self.opening + 2])
+
+
+def english_word_classes() -> dict[str, str]:
+    lists = tomllib.loads((bundled("annotations") / "word_classes.toml").read_text(encoding="utf-8"))
+    return {word: name for name, members in lists.items() for word in members.split()}
 
 
 def punctuates(speakers: Sequence[str], texts: Sequence[str]) -> list[bool]:

@@ -9,8 +9,11 @@ from typing import Any
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.resources import bundled
 from corpus_tools.tagging.answers import Answer, Tagged, Talk
-from corpus_tools.tagging.codebook import Codebook
+from corpus_tools.tagging.codebook import Codebook, load_codebook
 from corpus_tools.tagging.model import LinearModel, load_model
+
+MODEL_FILE, CODEBOOK_FILE = "model.npz", "codebook.toml"
+"""The files of a folder that ``train`` wrote."""
 
 _USE_LLM = "Use the LLM tagger: --tagger llm."
 
@@ -18,7 +21,7 @@ _USE_LLM = "Use the LLM tagger: --tagger llm."
 class LinearTagger:
     """It declines a language, and a layer, that its model did not learn."""
 
-    reads_context = False
+    reads_context = reads_frames = False
 
     def __init__(self, codebook: Codebook, model_file: Path, annotator: str) -> None:
         self.codebook, self.annotator, self._file = codebook, annotator, model_file
@@ -33,7 +36,7 @@ class LinearTagger:
         answers: dict[str, Sequence[Answer]] = {
             layer.name: ["declined"] * len(talk.utterances) for layer in self.codebook.layers
         }
-        if talk.language.lower().replace("_", "-").partition("-")[0] != model.language:
+        if language_of(talk.language) != model.language:
             note = f"The {self.annotator} tagger knows '{model.language}' only, and declined '{talk.language}'."
             return Tagged(answers, [f"{note} {_USE_LLM}"])
         predicted = model.predict(talk.utterances["speaker"].tolist(), talk.utterances["text"].tolist())
@@ -51,10 +54,30 @@ class LinearTagger:
         return Tagged(answers, notes)
 
 
+def language_of(code: str) -> str:
+    """
+    >>> language_of("en_GB")
+    'en'
+    """
+    return code.lower().replace("_", "-").partition("-")[0]
+
+
+def trained_tagger(folder: Path) -> LinearTagger:
+    """The tagger that ``train`` wrote, under the folder's name."""
+    if not ((folder / MODEL_FILE).is_file() and (folder / CODEBOOK_FILE).is_file()):
+        raise CorpusToolsError(
+            f"There is no tagger called '{folder}'.",
+            f"Give builtin, llm, or a folder that train wrote, which holds {MODEL_FILE} and {CODEBOOK_FILE}.",
+            "--tagger",
+        )
+    return LinearTagger(load_codebook(folder / CODEBOOK_FILE), folder / MODEL_FILE, f"trained:{folder.resolve().name}")
+
+
 def builtin_tagger(codebook: Codebook) -> LinearTagger:
     shipped = {path.stem: path for path in sorted((bundled("annotations") / "builtin").glob("[!.]*.npz"))}
     if codebook.name not in shipped:
         raise CorpusToolsError(
-            f"There is no built-in tagger for '{codebook.name}', only for: {', '.join(shipped)}.", _USE_LLM
+            f"There is no built-in tagger for '{codebook.name}', only for: {', '.join(shipped)}.",
+            "Use the LLM tagger (--tagger llm), or learn one from labels with 'corpus-tools train'.",
         )
     return LinearTagger(codebook, shipped[codebook.name], "builtin")

@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
 from corpus_tools.errors import Problem, SetupError
-from corpus_tools.llm.client import LlmClient, Reply
+from corpus_tools.llm.client import LlmClient, Request
+from corpus_tools.llm.reply import Reply
 from corpus_tools.store.ids import digest
 from corpus_tools.tagging import prompt
 from corpus_tools.tagging.answers import Answer, Tagged, Talk
@@ -14,86 +18,159 @@ from corpus_tools.tagging.codebook import Codebook
 from corpus_tools.tagging.prompt import Labels, Line
 from corpus_tools.tagging.settings import TagSettings
 
-_GIVE_UP_AFTER = 30
+_LAST_TRIES = 3
+"""Times that an utterance is asked about on its own."""
+
+_GIVE_UP_AFTER = 20
 """Utterances in a row without a valid answer. Beyond that, asking on would only cost money."""
 
 Result = Labels | str
 """An utterance's labels, or why it has none."""
 
 
+@dataclass(frozen=True)
+class Window:
+    """The places, among a session's lines, of those that one request asks about."""
+
+    lines: list[Line]
+    frames: list[str | None]
+    asked: Sequence[int]
+    vote: int = 0
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.lines[index]["id"] for index in self.asked]
+
+
 class LlmTagger:
     def __init__(self, codebook: Codebook, client: LlmClient, settings: TagSettings) -> None:
-        self.codebook, self.annotator = codebook, f"llm:{client.model}"
-        self.reads_context = settings.game_context
-        self._client, self._window, self._surrounding = client, settings.window, settings.surrounding
-        self._instructions = prompt.instructions(codebook)
+        self.codebook, self.annotator, self.client = codebook, f"llm:{client.model}", client
+        self.reads_context, self.reads_frames, self._asking = settings.game_context, settings.frames, settings
+        self._instructions = prompt.instructions(codebook, settings.reasons)
         self._failed_in_a_row = 0
         self.settings: dict[str, Any] = {
             **client.identity,
-            **settings.model_dump(include={"window", "surrounding"}),
+            **settings.model_dump(include={"window", "surrounding", "frames", "logprobs", "votes"}),
             "prompt": digest(self._instructions),
         }
 
-    def tag(self, talk: Talk, advance: Callable[[float], None]) -> Tagged:
-        lines = prompt.transcript_lines(talk)
-        results: list[Result] = []
-        for start in range(0, len(lines), self._window):
-            window = range(start, min(start + self._window, len(lines)))
-            found = self._label(lines, window)
-            results += [found[index] for index in window]
-            advance(window.stop / len(lines))
+    def windows(self, talk: Talk) -> list[Window]:
+        """What is asked first, before any answer is found to be missing."""
+        lines, size = prompt.transcript_lines(talk), self._asking.window
+        frames = [talk.frames.get(utterance_id) for utterance_id in talk.utterances["utterance_id"]]
+        return [
+            Window(lines, frames, range(start, min(start + size, len(lines))), vote)
+            for start in range(0, len(lines), size)
+            for vote in range(self._asking.votes)
+        ]
+
+    def request(self, window: Window, attempt: int = 0) -> Request:
+        frames = {window.lines[index]["id"]: url for index in window.asked if (url := window.frames[index])}
+        shown = prompt.with_frames(prompt.transcript(window.lines, window.asked, self._asking.surrounding), frames)
+        return Request(
+            [{"role": "system", "content": self._instructions}, {"role": "user", "content": shown}],
+            prompt.reply_schema(self.codebook, window.ids, self._asking.reasons),
+            logprobs=self._asking.logprobs and self._asking.votes == 1,
+            draw=window.vote * _LAST_TRIES + attempt,
+        )
+
+    def tag(self, talk: Talk, advance: Callable[[float], None], windows: Sequence[Window] | None = None) -> Tagged:
+        """With ``windows``, the utterances outside them are left as failed."""
+        windows = self.windows(talk) if windows is None else windows
+        votes: dict[int, list[Result]] = {}
+        for found in self._ask_all(windows, advance):
+            for index, result in found.items():
+                votes.setdefault(index, []).append(result)
+        results = {
+            index: _elect(cast, self.codebook) for index, cast in votes.items() if len(cast) == self._asking.votes
+        }
+        given = {index: result for index, result in results.items() if isinstance(result, Labels)}
+        ids, asked = talk.utterances["utterance_id"].tolist(), {index for window in windows for index in window.asked}
         answers: dict[str, list[Answer]] = {
-            layer.name: ["failed" if isinstance(r, str) else dict.fromkeys(r[layer.name]) for r in results]
+            layer.name: [given[index].layers[layer.name] if index in given else "failed" for index in range(len(ids))]
             for layer in self.codebook.layers
         }
-        errors = [
+        reasons = {ids[index]: it.reason for index, it in given.items() if it.reason and self._asking.reasons}
+        stopped_by = self.client.stopped_by if len(given) < len(asked) else None
+        errors = stopped_by.problems if stopped_by else self._errors(list(results.values()))
+        return Tagged(answers, [], errors, {"openai": version("openai")}, reasons, stopped_by)
+
+    def _errors(self, results: list[Result]) -> list[Problem]:
+        return [
             Problem(
-                f"{count} of {len(lines)} utterances have no '{self.codebook.name}' labels from {self._client.model}, "
+                f"{count} of {len(results)} utterances have no '{self.codebook.name}' labels from {self.client.model}, "
                 f"and are stored as failed: {fault}.",
                 "Run again to ask for those alone, or use another model.",
             )
             for fault, count in Counter(result for result in results if isinstance(result, str)).items()
         ]
-        return Tagged(answers, errors=errors, versions={"openai": version("openai")})
 
-    def _label(self, lines: list[Line], asked: Sequence[int]) -> dict[int, Result]:
+    def _ask_all(self, windows: Sequence[Window], advance: Callable[[float], None]) -> list[dict[int, Result]]:
+        """The results of each window. They are incomplete if the client stopped."""
+        results: list[dict[int, Result]] = [{} for _ in windows]
+        with ThreadPoolExecutor(self.client.concurrency) as pool:
+            try:
+                asked = [pool.submit(self._label, *pair) for pair in zip(windows, results, strict=True)]
+                for done, future in enumerate(as_completed(asked), 1):
+                    with suppress(SetupError):
+                        future.result()
+                    advance(done / len(windows))
+            except BaseException:  # Such as Ctrl-C. Replies that are under way are paid for, so they reach the cache.
+                self.client.stop(SetupError("Tagging was interrupted.", "Run again: the replies so far are kept."))
+                pool.shutdown(cancel_futures=True)
+                raise
+        return results
+
+    def _label(self, window: Window, results: dict[int, Result], attempt: int = 0) -> None:
         """Ask about the lines, and again in halves about those without a valid answer, down to one line."""
-        ids = [lines[index]["id"] for index in asked]
+        ids, alone = window.ids, len(window.asked) == 1
+        last = attempt + 1 == _LAST_TRIES
 
         def valid(reply: Reply) -> dict[str, Labels]:
             return {} if reply.fault else prompt.read_reply(reply.text.strip() or reply.reasoning, self.codebook, ids)
 
-        messages = [
-            {"role": "system", "content": self._instructions},
-            {"role": "user", "content": prompt.transcript(lines, asked, self._surrounding)},
-        ]
+        def too_long(reply: Reply) -> bool:
+            return reply.cut_off and (reply.reply_tokens or 0) >= self.client.settings.max_tokens
 
         def keep(reply: Reply) -> bool:
             """A rerun asks anew where a last try failed, or where the server was at fault and may be mended."""
-            return bool(valid(reply)) or (len(ids) > 1 and not reply.fault)
+            return bool(valid(reply)) or too_long(reply) or (not last and (reply.cut_off or not reply.fault))
 
-        schema = prompt.reply_schema(self.codebook, ids)
-        reply = self._client.ask(messages, schema, keep)
-        answers = valid(reply)
-        results: dict[int, Result] = {
-            i: answers[short] for i, short in zip(asked, ids, strict=True) if short in answers
-        }
-        missing = [index for index in asked if index not in results]
+        reply = self.client.ask(self.request(window, attempt), keep)
+        answers = prompt.with_confidence(valid(reply), reply.tokens, self.codebook)
+        results |= {index: answers[short] for index, short in zip(window.asked, ids, strict=True) if short in answers}
         if answers:
             self._failed_in_a_row = 0
-        elif len(asked) == 1:
-            return {asked[0]: self._failure(reply)}
+        elif alone and (last or too_long(reply)):
+            results[window.asked[0]] = self._failure(reply)
+        elif alone:
+            self._label(window, results, attempt + 1)
+        missing = [index for index in window.asked if index not in results]
         middle = (len(missing) + 1) // 2
         for half in filter(None, (missing[:middle], missing[middle:])):
-            results |= self._label(lines, half)
-        return results
+            self._label(replace(window, asked=half), results)
 
     def _failure(self, reply: Reply) -> str:
         fault = reply.fault or "the reply did not give this utterance's id with labels from the codebook"
         self._failed_in_a_row += 1
         if self._failed_in_a_row >= _GIVE_UP_AFTER:
-            raise SetupError(
-                f"{self._client.model} gave no valid answer for {_GIVE_UP_AFTER} utterances in a row: {fault}.",
-                "Check the server's settings, or use another model. The replies so far are kept.",
-            )
+            message = f"{self.client.model} gave no valid answer for {_GIVE_UP_AFTER} utterances in a row: {fault}."
+            remedy = "Check the server's settings, or use another model. The replies so far are kept."
+            self.client.stop(SetupError(message, remedy))
         return fault
+
+
+def _elect(cast: list[Result], codebook: Codebook) -> Result:
+    """In each layer the label with most votes, the earlier on a tie; of several, each that over half of them gave."""
+    votes = [result for result in cast if isinstance(result, Labels)]
+    if len(votes) < 2:
+        return (votes or cast)[0]
+    layers: dict[str, dict[str, float | None]] = {}
+    for layer in codebook.layers:
+        counts = Counter(label for vote in votes for label in vote.layers[layer.name])
+        won = [(label, count) for label, count in counts.items() if count > len(votes) / 2]
+        if not won and sum(bool(vote.layers[layer.name]) for vote in votes) > len(votes) / 2:
+            won = counts.most_common(1)
+        layers[layer.name] = {label: round(count / len(votes), 4) for label, count in won}
+    agreeing = (vote for vote in votes if all(vote.layers[name].keys() == won.keys() for name, won in layers.items()))
+    return Labels(layers, next((vote.reason for vote in agreeing), None))

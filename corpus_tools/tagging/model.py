@@ -2,8 +2,8 @@
 
 import json
 import zipfile
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from corpus_tools.files import replacing
 from corpus_tools.tagging import features
 from corpus_tools.tagging.answers import Choice
 from corpus_tools.tagging.features import Features, FeatureSet
+from corpus_tools.tagging.network import COMMON, Network, network_inputs
 
 
 @dataclass(frozen=True)
@@ -57,19 +58,32 @@ class LinearModel:
     word_classes: dict[str, str]
     vocabulary: dict[str, int]
     weights: np.ndarray
-    feature_set: FeatureSet = "plain"
+    feature_set: FeatureSet
+    networks: dict[str, list[Network]] = field(default_factory=dict)
+    """For a layer that had many examples, a network for each of the two sets of weights."""
 
     def predict(self, speakers: Sequence[str], texts: Sequence[str]) -> dict[str, list[Choice]]:
         """For each layer, the labels of each utterance of one dialogue."""
         classes = tuple(self.word_classes.items())
         described, punctuated = _describe(tuple(speakers), tuple(texts), classes, self.feature_set)
         scores = np.empty((len(texts), self.weights.shape[2]))
+        common = np.zeros((len(texts), min(COMMON, len(self.vocabulary))))
         for index, (found, marked) in enumerate(zip(described, punctuated, strict=True)):
-            rows, values = encode(found, self.vocabulary)
-            scores[index] = np.array(values) @ self.weights[int(marked), rows] + self.weights[int(marked), -1]
+            known = [name for name in found if name in self.vocabulary]
+            rows = np.array([self.vocabulary[name] for name in known], int)
+            values = np.array([found[name] for name in known])
+            scores[index] = values @ self.weights[int(marked), rows] + self.weights[int(marked), -1]
+            if self.networks:
+                common[index, rows[rows < COMMON]] = values[rows < COMMON]
         edges = np.cumsum([len(head.labels) for head in self.heads])[:-1]
-        parts = np.split(scores, edges, axis=1)
-        return {head.layer: head.choose(part) for head, part in zip(self.heads, parts, strict=True)}
+        choices = {}
+        for head, part in zip(self.heads, np.split(scores, edges, axis=1), strict=True):
+            if texts and head.layer in self.networks:
+                inputs = network_inputs(head.probabilities(part), common, speakers)
+                bare, written = (network.correction(inputs) for network in self.networks[head.layer])
+                part += np.where(np.array(punctuated)[:, None], written, bare)
+            choices[head.layer] = head.choose(part)
+        return choices
 
 
 @lru_cache(maxsize=1)
@@ -84,12 +98,6 @@ def _describe(
     return features.dialogue_features(speakers, texts, dict(word_classes), punctuated, feature_set), punctuated
 
 
-def encode(found: Features, vocabulary: Mapping[str, int]) -> tuple[list[int], list[float]]:
-    """The places and values of the features that the vocabulary knows."""
-    known = [name for name in found if name in vocabulary]
-    return [vocabulary[name] for name in known], [found[name] for name in known]
-
-
 def save_model(model: LinearModel, path: Path) -> None:
     about = {
         "features": features.VERSION,
@@ -100,27 +108,32 @@ def save_model(model: LinearModel, path: Path) -> None:
         "word_classes": model.word_classes,
         "vocabulary": list(model.vocabulary),
     }
+    arrays = {"weights": model.weights.astype(np.float16)}
+    for index, head in enumerate(model.heads):
+        for view, network in enumerate(model.networks.get(head.layer, [])):
+            arrays |= {f"{name}_{index}_{view}": values for name, values in vars(network).items()}
     with replacing(path) as draft:
         text = np.frombuffer(json.dumps(about).encode(), np.uint8)
-        np.savez_compressed(draft, about=text, weights=model.weights.astype(np.float16))
+        np.savez_compressed(draft, about=text, **arrays)  # type: ignore[arg-type]
 
 
 def load_model(path: Path) -> LinearModel:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            about, weights = json.loads(archive["about"].tobytes()), archive["weights"].astype(np.float32)
+            arrays = dict(archive)
+        about, weights = json.loads(arrays["about"].tobytes()), arrays["weights"].astype(np.float32)
         if about["features"] != features.VERSION:
             raise SetupError("Another version of corpus-tools learnt this model.", "Learn it again.", path)
         vocabulary = {name: index for index, name in enumerate(about["vocabulary"])}
         heads = [Head(**head) for head in about["heads"]]
-        return LinearModel(
-            about["language"],
-            about["codebook"],
-            heads,
-            about["word_classes"],
-            vocabulary,
-            weights,
-            about.get("feature_set", "plain"),
-        )
+        networks = {
+            head.layer: [
+                Network(*(arrays[f"{name}_{index}_{view}"] for name in ("hidden", "bias", "output"))) for view in (0, 1)
+            ]
+            for index, head in enumerate(heads)
+            if f"hidden_{index}_0" in arrays
+        }
+        language, codebook, classes = about["language"], about["codebook"], about["word_classes"]
+        return LinearModel(language, codebook, heads, classes, vocabulary, weights, about["feature_set"], networks)
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise SetupError(f"This is not a tagger's model ({error}).", "Install or learn it again.", path) from error

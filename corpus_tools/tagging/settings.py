@@ -1,6 +1,6 @@
 """The settings of this package. Importing them loads no heavy library."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, field_validator
 
@@ -16,10 +16,16 @@ class TagSettings(Config):
     schemes: tuple[str, ...] = Field(
         ("acts", "clarification", "perspective"), description="Codebooks, by name or file."
     )
-    tagger: Literal["builtin", "llm"] = Field("builtin", description="Who labels.")
+    tagger: str = Field("builtin", min_length=1, description="builtin, llm, or a folder that train wrote.")
     window: int = Field(10, ge=1, le=100, description="Utterances that an LLM labels in one request.")
     surrounding: int = Field(4, ge=0, description="Utterances that an LLM is shown on each side of them.")
     game_context: bool = Field(True, description="Whether an LLM is shown the context table.")
+    frames: bool = Field(False, description="Whether an LLM is shown the speaker's screen at each utterance.")
+    reasons: bool = Field(False, description="Whether an LLM gives a reason for each utterance's labels.")
+    logprobs: bool = Field(True, description="Whether an LLM is asked for log-probabilities, as its confidence.")
+    votes: int = Field(
+        1, ge=1, le=25, description="Times that an LLM is asked. Over 1, confidence is the share of votes."
+    )
 
     @field_validator("schemes", mode="before")
     @classmethod

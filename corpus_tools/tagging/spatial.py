@@ -17,7 +17,8 @@ _PERSON = r"(?:you|me|us|u|yourself|myself|your|my)"
 _PHRASES = {
     "not spatial": (
         r"\b(?:all|that'?s|you'?re|are|is|was|looks|sounds?|seems?|not|quite) right\b(?! (?:of|side|hand))"
-        r"|(?<!your )(?<!my )(?<!the )(?<!far )(?<!go )(?<!turn )\bright (?=(?:now|away|here|there|next|in|on|at|by|beside|behind|above|below|under|underneath|over|before|"
+        r"|(?<!your )(?<!my )(?<!the )(?<!far )(?<!go )(?<!turn )\bright (?=(?:now|away|here|there|next|in|on|at|"
+        r"by|beside|behind|above|below|under|underneath|over|before|"
         r"after|between|near|back|up|against|where|when|across|through|into|then|so|okay|ok|way|answer|track|idea)\b)"
         r"|\bthe right (?:way|direction|answer|track|idea|place|spot|colou?r|order|time|thing)\b"
         r"|\b(?:i|you|we|they|he|she|it|have|has|are|is|any|none|nothing|what's|seconds|minutes|time|only \w+) left\b"
@@ -43,8 +44,10 @@ _PHRASES = {
         rf"\b{_FAR}(?: \w+){{0,2}}? (?:to|from) (?:the|a|an|it|that|this|each|all|another|any)\b(?! (?:{_PART}|far))"
     ),
     "side": (
-        rf"\b(?:the|to|on|far|very|upper|lower|top|bottom|go|going|turn|turning|move|look|step|head|bit|little|more|"
-        rf"further|farther|furthest|farthest|or|slightly|keep|it) {_SIDE}\b|\b{_SIDE} (?:of|side|hand|most|corner|one|edge)\b"
+        rf"\b(?:the|to|on|far|very|upper|lower|top|bottom|go|going|turn|turning|"
+        rf"move|look|step|head|bit|little|more|"
+        rf"further|farther|furthest|farthest|or|slightly|keep|it) {_SIDE}\b"
+        rf"|\b{_SIDE} (?:of|side|hand|most|corner|one|edge)\b"
         r"|\b(?:left|right)(?:most|wards?|hand)\b"
     ),
     "left": r"\bleft\b",

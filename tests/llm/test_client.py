@@ -1,14 +1,17 @@
 import socket
+from types import SimpleNamespace
 
 import pytest
 
 from corpus_tools.errors import SetupError
+from corpus_tools.llm import limits
 from corpus_tools.llm.cache import ReplyCache
-from corpus_tools.llm.client import LlmClient
+from corpus_tools.llm.client import LlmClient, Request
+from corpus_tools.llm.limits import Budget, RateLimit
 from corpus_tools.llm.settings import LlmSettings
 from tests.model_server import completion, model_server
 
-HELLO = [{"role": "user", "content": "Hello"}]
+HELLO = Request([{"role": "user", "content": "Hello"}])
 
 
 def client(url, cache=None, **settings):
@@ -62,10 +65,57 @@ def test_a_server_that_is_down():
         client(f"http://127.0.0.1:{deaf.getsockname()[1]}/v1", timeout=5).ask(HELLO)
 
 
-def test_a_busy_server_is_tried_again():
-    replies = [(429, {}, {"Retry-After": "0.01"}), completion("Hi")]
+@pytest.mark.parametrize(
+    ("headers", "pauses"), [({"Retry-After": "7"}, [7, 7]), ({"Retry-After-Ms": "250"}, [0.25, 0.25]), ({}, [0.5, 1])]
+)
+def test_a_busy_server_pauses_everyone_who_shares_the_limit_and_each_try_counts(headers, pauses):
+    replies, paused, taken = [(429, {}, headers), (503, {}, headers), completion("Hi")], [], []
+    limit = SimpleNamespace(take=lambda: taken.append(1) or 0, pause=paused.append)
     with model_server(lambda _: replies.pop(0)) as server:
-        assert client(server.url, retries=1).ask(HELLO).text == "Hi"
+        assert LlmClient(LlmSettings(base_url=server.url, model="m"), limit=limit).ask(HELLO).text == "Hi"
+    assert (paused, len(taken)) == (pauses, 3)
+
+
+@pytest.mark.parametrize(
+    "response", [(429, {"error": {"code": "insufficient_quota"}}), (429, {}, {"Retry-After": "3600"})]
+)
+def test_a_spent_quota_is_not_waited_for_and_nothing_more_is_sent(response):
+    with model_server(lambda _: response) as server:
+        asker = client(server.url, retries=3)
+        for _ in range(2):
+            with pytest.raises(SetupError, match="quota"):
+                asker.ask(HELLO)
+    assert len(server.requests) == 1
+
+
+def test_the_rate_limit_spaces_requests_and_keeps_a_pause(monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(limits, "time", clock)
+    limit = RateLimit(per_minute=30)
+    assert [limit.take(), limit.take()] == [0, 2]
+    clock.now = 2
+    assert limit.take() == 0
+    limit.pause(10)
+    limit.pause(1)
+    assert limit.take() == 10
+
+
+def test_the_budget_counts_requests_that_are_under_way():
+    budget = Budget(10)
+    assert [budget.reserve(6), budget.reserve(6)] == [True, False]
+    budget.settle(6, cost=3)
+    assert budget.reserve(6)
+    budget.settle(6, cost=3)
+    with pytest.raises(SetupError, match="budget of 10"):
+        budget.reserve(6)
+    assert budget.spent() == 6
+
+
+def test_a_cut_off_reply_is_paid_for_once_until_more_tokens_are_allowed(tmp_path):
+    with model_server(lambda _: completion("", "length")) as server:
+        for most in (10, 10, 20):
+            assert "cut off" in client(server.url, ReplyCache(tmp_path), max_tokens=most).ask(HELLO).fault
+    assert [request["max_tokens"] for request in server.requests] == [10, 20]
 
 
 def test_text_follows_no_redirect_and_takes_no_proxy_to_this_computer(monkeypatch):
@@ -83,20 +133,22 @@ def test_text_follows_no_redirect_and_takes_no_proxy_to_this_computer(monkeypatc
 
 def test_options_that_a_model_refuses_are_dropped_for_good():
     def picky(request):
-        refused = [name for name in ("max_tokens", "temperature", "response_format") if name in request]
+        refused = [name for name in ("max_tokens", "temperature", "response_format", "logprobs") if name in request]
         return (400, {"error": {"message": f"Unsupported: '{refused[0]}'"}}) if refused else completion("Hi")
 
     with model_server(picky) as server:
         asker = client(server.url)
-        assert [asker.ask(HELLO, {"type": "object"}).text for _ in range(2)] == ["Hi", "Hi"]
-    assert len(server.requests) == 5
-    assert server.requests[-1] == {"model": "m", "messages": HELLO, "max_completion_tokens": 4096}
+        assert [asker.ask(Request(HELLO.messages, {"type": "object"}, logprobs=True)).text for _ in range(2)] == [
+            "Hi",
+            "Hi",
+        ]
+    assert len(server.requests) == 6
+    assert server.requests[-1] == {"model": "m", "messages": HELLO.messages, "max_completion_tokens": 4096}
 
 
 @pytest.mark.parametrize(
     ("response", "fault"),
     [
-        (completion("", "length"), "cut off"),
         (completion("Hi", usage={"prompt_tokens": 600}), "read only 600 tokens"),
         (completion("Hi", usage={"prompt_tokens": 1024}), "read only 1024 tokens"),
         ((400, {"error": {"message": "Too long"}}), "refused the request (Too long)"),
@@ -105,7 +157,10 @@ def test_options_that_a_model_refuses_are_dropped_for_good():
 )
 def test_a_reply_that_cannot_be_trusted_says_why_and_is_not_cached(response, fault, tmp_path):
     with model_server(lambda _: response) as server:
-        assert fault in client(server.url, ReplyCache(tmp_path)).ask([{"role": "user", "content": "ab " * 2000}]).fault
+        assert (
+            fault
+            in client(server.url, ReplyCache(tmp_path)).ask(Request([{"role": "user", "content": "ab " * 2000}])).fault
+        )
     assert not list(tmp_path.iterdir())
 
 

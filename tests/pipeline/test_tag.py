@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from corpus_tools import Corpus, CorpusToolsError
@@ -9,7 +10,7 @@ from corpus_tools.pipeline.tag import tag, tag_stage
 from corpus_tools.store.writer import writing
 from corpus_tools.tagging.codebook import load_codebook
 from corpus_tools.text import words
-from tests.corpora import add_session
+from tests.corpora import add_session, utterances
 
 TEXTS = [
     "Put the jar on the shelf.",
@@ -94,6 +95,27 @@ def test_a_layer_with_edited_labels_is_declined_and_the_earlier_codebook_is_kept
     assert "acts.uncertainty" in str(outcome.problems[0])
     assert set(Corpus.open(corpus).labels.query("status == 'declined'")["layer"]) == {"uncertainty"}
     assert [path.read_text() for path in (corpus / "codebooks" / "earlier").iterdir()] == [shipped]
+
+
+def test_editing_a_layer_makes_its_machine_labels_stale_at_once_and_keeps_the_others(tmp_path):
+    first = utterances("s", lines())["utterance_id"][0]
+    row = {"utterance_id": first, "scheme": "acts", "layer": "uncertainty", "label": "None", "status": "ok"}
+    add_session(tmp_path, "s", lines(), labels=[{**row, "annotator": "human:A"}])
+    tag(tmp_path)
+    file = tmp_path / "codebooks" / "acts.toml"
+
+    def stale(table):
+        return set(table.query("status == 'stale'")[["annotator", "layer"]].itertuples(index=False, name=None))
+
+    file.write_text(f"# A comment changes nothing.\n{file.read_text()}")
+    assert stale(Corpus.open(tmp_path).labels) == set()
+    file.write_text(file.read_text().replace('name = "Hedging"', 'name = "Doubt"'))
+    assert stale(Corpus.open(tmp_path).labels) == {("builtin", "uncertainty")}
+    assert Corpus.open(tmp_path).status().query("state == 'outdated'")["part"].tolist() == ["tag.acts.builtin"]
+    tag(tmp_path, schemes="perspective")
+    assert stale(pd.read_parquet(tmp_path / "labels")) == {("builtin", "uncertainty")}
+    file.write_text(load_codebook("acts").text)
+    assert stale(Corpus.open(tmp_path).labels) == set()
 
 
 def test_bad_requests_change_nothing(tmp_path):

@@ -1,12 +1,21 @@
+import base64
+import io
 import json
 import random
+import threading
 
-from corpus_tools import Corpus
+import pytest
+from PIL import Image
+
+from corpus_tools import Corpus, CorpusToolsError
 from corpus_tools.pipeline.tag import tag
+from corpus_tools.pipeline.tag_trial import try_tagging
+from corpus_tools.store.writer import writing
 from corpus_tools.tagging.codebook import load_codebook
 from tests.corpora import add_session, utterances
 from tests.model_server import completion, model_server
 from tests.ollama import MODEL, ollama_server
+from tests.videos import shade, write_frames
 
 KINDS = load_codebook("clarification").layers[0].label_names
 
@@ -17,7 +26,8 @@ def lines(count):
 
 
 def asked(request):
-    return [line for line in json.loads(request["messages"][1]["content"]) if "id" in line]
+    content = request["messages"][1]["content"]
+    return [line for line in json.loads(content if isinstance(content, str) else content[0]["text"]) if "id" in line]
 
 
 def right_answers(request):
@@ -38,20 +48,24 @@ def stored(corpus):
 
 
 def test_no_label_is_lost_or_misplaced_whatever_the_server_does(tmp_path):
-    chance, committed = random.Random(0), set()
+    committed, met = set(), set()
 
     def faulty(request):
         answers = right_answers(request)
+        chance, again = random.Random(str(answers)), str(answers) in met
+        met.add(str(answers))
         pairs = chance.sample(list(answers.items()), len(answers))
-        if len(pairs) == 1:
+        if again:
             return completion(None, reasoning_content=json.dumps(answers))
         text = json.dumps(dict(pairs))
         faults = {
             "dropped": completion(dict(pairs[1:])),
-            "repeated": completion(f'{text[:-1]}, "{pairs[0][0]}": {json.dumps(pairs[1][1])}}}'),
+            "repeated": completion(f'{text[:-1]}, "{pairs[0][0]}": {json.dumps(pairs[-1][1])}}}'),
             "cut off": completion(text[:-12], "length"),
             "cut in silence": completion(text[:-12]),
             "renumbered": completion({f"u{n}": answer for n, (_, answer) in enumerate(pairs)}),
+            "empty": completion("", "length"),
+            "not a completion": (200, "<html>"),
             "by position": completion([answer for _, answer in pairs]),
             "invented": completion({**dict(pairs), pairs[0][0]: {"request": "maybe"}}),
         }
@@ -60,8 +74,8 @@ def test_no_label_is_lost_or_misplaced_whatever_the_server_does(tmp_path):
 
     add_session(tmp_path, "s", lines(95))
     with model_server(faulty) as server:
-        assert run(tmp_path, server.url)[0].state == "done"
-    assert len(committed) == 7
+        assert run(tmp_path, server.url, **{"llm.concurrency": 4})[0].state == "done"
+    assert len(committed) == 9
     assert stored(tmp_path)["label"].tolist() == KINDS * 19
 
 
@@ -78,7 +92,7 @@ def test_what_never_gets_an_answer_is_stored_as_failed_and_alone_is_asked_again(
         assert stored(tmp_path)["status"].tolist() == ["ok", "failed", "ok", "ok"]
         server.respond = honest
         assert [run(tmp_path, server.url)[0].state for _ in range(2)] == ["done", "unchanged"]
-    assert [len(asked(request)) for request in server.requests] == [4, 1, 1]
+    assert [len(asked(request)) for request in server.requests] == [4, 1, 1, 1, 1]
     assert stored(tmp_path)["label"].tolist() == KINDS[:4]
 
 
@@ -88,6 +102,7 @@ def test_replies_survive_a_server_that_runs_out_of_quota(tmp_path):
     with model_server(lambda request: honest(request) if len(server.requests) < 2 else (429, {})) as server:
         assert [outcome.state for outcome in run(tmp_path, server.url)] == ["failed", "failed"]
         assert len(server.requests) == 2
+        assert stored(tmp_path)["status"].tolist() == ["ok"] * 10 + ["failed"] * 10
         server.respond = honest
         assert [outcome.state for outcome in run(tmp_path, server.url)] == ["done", "done"]
     assert len(server.requests) == 2 + 3
@@ -96,8 +111,8 @@ def test_replies_survive_a_server_that_runs_out_of_quota(tmp_path):
 def test_a_model_that_never_answers_is_given_up_on(tmp_path):
     add_session(tmp_path, "s", lines(200))
     with model_server(lambda _: completion("I cannot help with that.")) as server:
-        assert "30 utterances in a row" in str(run(tmp_path, server.url)[0].problems[0])
-    assert len(server.requests) == 3 * 19
+        assert "20 utterances in a row" in str(run(tmp_path, server.url)[0].problems[0])
+    assert len(server.requests) == 2 * (9 + 3 * 10)
 
 
 def test_game_context_is_shown_unless_turned_off_and_llm_labels_are_preferred(tmp_path):
@@ -112,6 +127,114 @@ def test_game_context_is_shown_unless_turned_off_and_llm_labels_are_preferred(tm
     assert shown == [[{"speaker_actions_before": ["press lever"], "subtask": "bridge"}, None], [None, None]]
     preferred = stored(tmp_path).groupby("annotator")["preferred"].sum()
     assert preferred.to_dict() == {"builtin": 0, "llm:m": 2}
+
+
+def test_requests_are_under_way_together(tmp_path):
+    together = threading.Barrier(3, timeout=60)
+    add_session(tmp_path, "s", lines(30))
+    with model_server(lambda request: (together.wait(), honest(request))[1]) as server:
+        run(tmp_path, server.url, **{"llm.concurrency": 3})
+    assert stored(tmp_path)["label"].tolist() == KINDS * 6
+
+
+def test_an_interrupted_run_pays_for_no_reply_twice(tmp_path):
+    def interrupt(stage, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    add_session(tmp_path, "s", lines(100))
+    with model_server(honest) as server:
+        settings = {"llm.base_url": server.url, "llm.model": "m", "llm.concurrency": 3}
+        with pytest.raises(KeyboardInterrupt):
+            tag(tmp_path, schemes="clarification", tagger="llm", settings=settings, progress=interrupt)
+        assert run(tmp_path, server.url)[0].state == "done"
+    assert len(server.requests) == 10
+
+
+def test_a_server_that_fails_leaves_earlier_labels_alone(tmp_path):
+    add_session(tmp_path, "s", lines(20))
+    with model_server(honest) as server:
+        run(tmp_path, server.url)
+        server.respond = lambda request: honest(request) if len(server.requests) < 4 else (401, {})
+        assert run(tmp_path, server.url, **{"tag.window": 5})[0].state == "failed"
+    assert stored(tmp_path)["label"].tolist() == KINDS * 4
+
+
+def priced(request):
+    return completion(right_answers(request), usage={"prompt_tokens": 700, "completion_tokens": 100})
+
+
+PRICES = {"llm.input_price": 0, "llm.output_price": 10_000}  # A reply of 100 tokens costs 1.
+
+
+def test_the_budget_stops_the_run_and_the_next_goes_on(tmp_path):
+    add_session(tmp_path, "s", lines(50))
+    settings = {**PRICES, "llm.max_tokens": 200, "llm.budget": 4.5, "llm.concurrency": 4}
+    with model_server(priced) as server:
+        assert "budget of 4.5" in str(run(tmp_path, server.url, **settings)[0].problems[0])
+        assert (len(server.requests), stored(tmp_path)["label"].count()) == (3, 30)
+        assert run(tmp_path, server.url, **settings)[0].state == "done"
+        with pytest.raises(CorpusToolsError, match="needs both"):
+            run(tmp_path, server.url, **{"llm.budget": 1})
+    assert len(server.requests) == 5
+
+
+def test_a_dry_run_sends_nothing_and_a_sample_is_not_stored_or_paid_for_again(cli, tmp_path):
+    add_session(tmp_path, "s", lines(50))
+    with model_server(priced) as server:
+        settings = {"llm.base_url": server.url, "llm.model": "m", **PRICES}
+        dry = try_tagging(tmp_path, schemes="clarification", settings=settings)
+        assert (server.requests, dry.costs["requests"].tolist()) == ([], [5])
+        assert '"text": "open 1"' in dry.prompts["clarification"]
+        assert dry.costs["cost"][0] == dry.costs["reply_tokens"][0] / 100
+        trial = try_tagging(tmp_path, sample=20, schemes="clarification", settings=settings)
+        assert trial.labels["label"].tolist() == trial.labels["text"].str.split().str[0].tolist() == KINDS * 4
+        assert trial.costs.loc[0, ["requests", "cached", "reply_tokens", "cost"]].tolist() == [3, 2, 300, 3]
+        assert Corpus.open(tmp_path).labels.empty
+        flags = [f"--set={name}={value}" for name, value in settings.items()]
+        shown = cli("tag", tmp_path, "--scheme=clarification", "--tagger=llm", "--sample=20", *flags).stdout
+        assert "Cost in all: about 3.00" in shown
+        run(tmp_path, server.url)
+    assert len(server.requests) == 5
+
+
+def test_confidence_is_the_share_of_votes_and_the_reason_is_a_winner_s(tmp_path):
+    votes = ["open", "none", "none", "none"]
+
+    def vote(request):
+        label = votes.pop(0)
+        return completion({asked(request)[0]["id"]: {"reason": f"It is {label}.", "request": label}})
+
+    add_session(tmp_path, "s", lines(1))
+    with model_server(vote) as server:
+        run(tmp_path, server.url, **{"tag.votes": 4, "tag.reasons": True})
+        with pytest.raises(CorpusToolsError, match="all votes are alike"):
+            run(tmp_path, server.url, **{"tag.votes": 4, "llm.temperature": 0})
+    assert {request["temperature"] for request in server.requests} == {0.7}
+    assert stored(tmp_path).loc[0, ["label", "confidence", "reason"]].tolist() == ["none", 0.75, "It is none."]
+
+
+def test_frames_show_the_speaker_s_own_screen_and_only_if_asked(tmp_path):
+    corpus = tmp_path / "corpus"
+    write_frames(tmp_path / "A.mp4", [(n / 2, shade((250, 0, 0) if n == 1 else 0)) for n in range(4)])
+    screen = {"media_id": "A", "kind": "screen", "speaker": "A", "path": "A.mp4", "stream": 0, "duration": 2}
+    screen |= {"use_from": 0, "use_to": 2, "offset": 0, "drift": 0, "offset_method": "given"}
+    add_session(corpus, "s", lines(2), media=[screen])
+    with writing(corpus) as writer:
+        writer.update_manifest(study_root=str(tmp_path))
+    with model_server(honest) as server:
+        run(corpus, server.url)
+        assert "without a frame" in str(run(corpus, server.url, **{"tag.frames": True})[0].problems[0])
+        server.respond = lambda _: (400, {"error": "This model does not support images"})
+        assert "did not take the pictures" in str(
+            run(corpus, server.url, "blind", **{"tag.frames": True})[0].problems[0]
+        )
+    plain, framed, _ = (request["messages"][1]["content"] for request in server.requests)
+    assert isinstance(plain, str)
+    _, caption, picture = framed
+    assert asked(server.requests[1])[0]["id"] in caption["text"]
+    shown = Image.open(io.BytesIO(base64.b64decode(picture["image_url"]["url"].partition(",")[2])))
+    assert shown.getpixel((0, 0)) == pytest.approx((250, 0, 0), abs=12)
 
 
 def test_settings_in_the_environment_send_nothing(cli, tmp_path):
@@ -149,5 +272,6 @@ def test_real_ollama_answers_single_and_multiple_choice(tmp_path):
     assert (outcome.state, outcome.problems) == ("done", [])
     table = stored(corpus)
     assert set(table["status"]) == {"ok"}
+    assert table.dropna(subset="label")["confidence"].between(0, 1).all()
     assert table.query("layer == 'form'")["label"].isin(["question", "other"]).tolist() == [True, True]
     assert table.query("layer == 'topic'")["utterance_id"].nunique() == 2

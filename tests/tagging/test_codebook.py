@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from annotations import write_docs
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.tagging.codebook import codebook_from_labels, load_codebook
 
@@ -63,3 +64,7 @@ def test_a_codebook_from_labels_is_multiple_choice_only_where_an_utterance_has_s
         ("mood", False, ["glad", "sad"]),
     ]
     assert load_codebook(written(tmp_path / "own.toml", made.text)) == made
+
+
+def test_the_codebooks_page_matches_the_shipped_files():
+    assert write_docs.PAGE.read_text(encoding="utf-8") == write_docs.page(), "run: python annotations/write_docs.py"

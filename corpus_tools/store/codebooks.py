@@ -1,0 +1,33 @@
+"""Noticing edits to the codebooks that a corpus keeps. Machine labels are stale once their layer reads otherwise."""
+
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+
+from corpus_tools.files import read_text
+from corpus_tools.store.commit import Record
+from corpus_tools.store.ids import digest
+
+
+@lru_cache(maxsize=32)
+def layer_fingerprints(text: str) -> dict[str, str] | None:
+    """What each layer of a codebook says, without comments or layout. None for a file that cannot be read as one."""
+    try:
+        data = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return {str(layer["name"]).strip(): digest([data.get("description"), layer]) for layer in data["layers"]}
+    except (tomllib.TOMLDecodeError, KeyError, TypeError):
+        return None
+
+
+def kept_fingerprints(corpus: Path) -> dict[str, dict[str, str] | None]:
+    return {path.stem: layer_fingerprints(read_text(path)) for path in sorted(corpus.glob("codebooks/[!.]*.toml"))}
+
+
+def edited_layers(corpus: Path, record: Record) -> list[str]:
+    """The layers that a tagger answered and that the corpus's codebook has since changed or dropped."""
+    settings = record.recipe.settings
+    if record.recipe.stage != "tag" or "layers" not in settings:
+        return []
+    path = corpus / "codebooks" / f"{settings['scheme']}.toml"
+    now = layer_fingerprints(read_text(path)) if path.is_file() else None
+    return [] if now is None else [layer for layer, was in settings["layers"].items() if now.get(layer) != was]

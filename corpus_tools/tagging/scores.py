@@ -1,0 +1,78 @@
+"""How well a learnt tagger labels dyads that it did not learn from."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.tagging.answers import Choice
+from corpus_tools.tagging.codebook import Codebook, Layer
+from corpus_tools.tagging.learn import Examples, deal, held_out_choices
+
+_FOLDS = 5
+_ENOUGH = 5_000
+"""Further folds are held out in turn until this many utterances are scored."""
+
+_LAYERS = ["layer", "dyads", "utterances", "commonest", "accuracy", "f1", "kappa", "confidence", "calibration_error"]
+_LABELS = ["layer", "label", "utterances", "given", "precision", "recall", "f1"]
+
+
+def held_out_scores(
+    examples: Examples, codebook: Codebook, advance: Callable[[float], None]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each layer that two or more dyads have labels in, and a row for each of those layers' labels."""
+    groups = examples.each(lambda dialogue: dialogue.group)
+    layers, labels = [], []
+    for done, layer in enumerate(codebook.layers, 1):
+        known, truth = examples.answers(layer)
+        folds = deal(groups, known, _FOLDS)
+        rows: list[int] = []
+        choices: list[Choice] = []
+        for fold in range(folds.max() + 1 if folds.max() else 0):
+            if len(rows) < _ENOUGH:
+                held = known & (folds == fold)
+                rows += np.flatnonzero(held).tolist()
+                choices += held_out_choices(examples, layer, held)
+        if rows:
+            confidence = np.array([[choice.get(name, np.nan) for name in layer.label_names] for choice in choices])
+            layers.append([layer.name, len(set(groups[rows])), len(rows), *_overall(layer, truth[rows], confidence)])
+            labels += _by_label(layer, truth[rows], ~np.isnan(confidence))
+        advance(done / len(codebook.layers))
+    return pd.DataFrame(layers, columns=_LAYERS), pd.DataFrame(labels, columns=_LABELS)
+
+
+def calibration_error(confidence: Sequence[float] | np.ndarray, right: Sequence[bool] | np.ndarray) -> float:
+    """The mean gap between confidence and the share right, over ten equal ranges of confidence.
+
+    >>> round(calibration_error([0.9, 0.9, 0.5, 0.5], [True, False, True, False]), 2)
+    0.2
+    """
+    ranges = np.minimum(np.multiply(confidence, 10).astype(int), 9)
+    return _ratio(np.abs(np.bincount(ranges, np.subtract(confidence, right))).sum(), len(ranges))
+
+
+def _overall(layer: Layer, truth: np.ndarray, confidence: np.ndarray) -> list[float]:
+    given = ~np.isnan(confidence)
+    accuracy, chance = (truth == given).all(axis=1).mean(), truth.mean(axis=0) @ given.mean(axis=0)
+    return [
+        max(Counter(map(bytes, truth)).values()) / len(truth),
+        accuracy,
+        _ratio(2 * (truth & given).sum(), truth.sum() + given.sum()),
+        np.nan if layer.multiple else _ratio(accuracy - chance, 1 - chance),
+        _ratio(confidence[given].sum(), given.sum()),
+        calibration_error(confidence[given], truth[given]),
+    ]
+
+
+def _by_label(layer: Layer, truth: np.ndarray, given: np.ndarray) -> list[list[Any]]:
+    counts = zip(layer.label_names, truth.sum(axis=0), given.sum(axis=0), (truth & given).sum(axis=0), strict=True)
+    return [
+        [layer.name, name, true, found, _ratio(hits, found), _ratio(hits, true), _ratio(2 * hits, true + found)]
+        for name, true, found, hits in counts
+    ]
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else np.nan
