@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import jiwer
 
-FILLERS = {"uh", "um", "er", "erm", "uhm"}
+FILLERS = {"uh", "um", "erm", "uhm", "mm", "hmm", "hm", "mmhmm", "mhm", "uhhuh"}
 _NUMBER = re.compile(
     r"\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|hundred|thousand"
     r"|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
@@ -25,7 +25,8 @@ def normalised(words: Sequence[Token]) -> list[Token]:
     """Lower case, without tags or punctuation. A run of numerals or number words is one and the same word."""
     tokens: list[Token] = []
     for word in words:
-        parts = re.findall(r"[^\W_]+(?:'[^\W_]+)*", re.sub(r"\[.*?\]|<.*?>", " ", word.text.lower().replace("’", "'")))
+        text = word.text.lower().replace("’", "'").replace("mm-hmm", "mmhmm").replace("uh-huh", "uhhuh")
+        parts = re.findall(r"[^\W_]+(?:'[^\W_]+)*", re.sub(r"\[.*?\]|<.*?>", " ", text))
         for part in parts:
             if not _NUMBER.fullmatch(part):
                 tokens.append(Token(part, word.start, word.end) if len(parts) == 1 else Token(part))
@@ -35,7 +36,7 @@ def normalised(words: Sequence[Token]) -> list[Token]:
 
 
 def score(reference: Sequence[Token], written: Sequence[Token]) -> Counter:
-    """Counts that can be added over recordings. A filler is kept if it is paired with a filler, "uh" with "um" too."""
+    """Counts that can be added over recordings. A filler is kept if it is paired with any filler."""
     said, wrote = normalised(reference), normalised(written)
     counts = Counter(words=len(said), errors=len(said))
     if wrote:

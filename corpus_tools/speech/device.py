@@ -105,7 +105,7 @@ def torch_device(device: Device) -> str:
 def first_batch_size(device: Device) -> int:
     """Windows for one batch: on a GPU, one for each 300 MB that is free once the models are loaded."""
     if device.kind == "cpu":
-        return 4
+        return 2
     if torch_device(device) == "cpu":
         return 16
     import torch
