@@ -19,13 +19,17 @@ def estimate(first: Trace, second: Trace) -> Link | Unlinked:
         return found.reversed() if isinstance(found, Link) else found
     if first.end - first.start < SHORTEST:
         return "nothing"
+    found = _link(first, second)
+    if found != "repeats":
+        return found
+    # A background that loops, such as a call's comfort noise, may hide voices that do not. A jump is then the loop.
+    voices = first.foreground()
+    found = _link(voices, second) if voices.samples.any() else found
+    return found if isinstance(found, Link) and found.error < 1 else "repeats"
+
+
+def _link(first: Trace, second: Trace) -> Link | Unlinked:
     votes = locate(first, second)
-    if isinstance(votes, str) and votes == "repeats":
-        # A background that loops, such as a call's comfort noise, may hide voices that do not.
-        first = first.foreground()
-        votes = locate(first, second)
-        if isinstance(votes, str):
-            return "repeats"
     if isinstance(votes, str):
         return votes
     matches = follow(first, second, votes)

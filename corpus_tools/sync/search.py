@@ -138,7 +138,9 @@ def follow(first: Trace, second: Trace, votes: np.ndarray) -> Matches:
         envelope = np.abs(fft.ifft(2 * fft.rfft(around, size) * fft.rfft(window, size).conj(), size)[: 2 * reach])
         peaks = signal.find_peaks(envelope, height=_SIGNIFICANT, distance=RATE // 500)[0]
         peaks = peaks[envelope[peaks] >= _SIGNIFICANT * np.median(envelope) / 1.2]
-        if not len(peaks):
+        # Two voices fit at two lags. What fits at more is a beat.
+        strong = peaks[envelope[peaks] >= 0.5 * envelope.max()]
+        if not len(peaks) or np.count_nonzero(np.diff(strong) > RATE // 10) > 1:
             continue
         peaks = np.resize(peaks[np.argsort(-envelope[peaks])], _PEAKS)
         before, top, after = (envelope[peaks + step] for step in (-1, 0, 1))

@@ -41,8 +41,8 @@ class Trace:
         return piece
 
     def foreground(self) -> "Trace":
-        """Only the moments that stand out from the background."""
-        loud = self.levels > max(np.percentile(self.levels, 20) + 10, -30)
+        """Only the moments that stand out from a faint background. A louder one is heard through them, so none do."""
+        loud = (self.levels > -30) & (np.percentile(self.levels, 20) < -50)
         return replace(self, samples=(self.samples.reshape(-1, HOP) * loud[:, None]).ravel())
 
 

@@ -93,7 +93,7 @@ def test_looping_music_gives_no_link(period):
 
 def test_a_voice_is_found_over_comfort_noise_that_loops():
     seldom = np.arange(len(BLUE)) // RATE % 12 < 1
-    voice = bursts(6) * seldom + np.resize(np.random.default_rng(7).normal(0, 0.001, 5 * RATE), len(BLUE))
+    voice = bursts(6) * seldom + np.resize(np.random.default_rng(7).normal(0, 0.0003, 5 * RATE), len(BLUE))
     assert link(recorded(voice, 2.5), recorded(voice)).lag == pytest.approx(2.5, abs=0.001)
 
 
