@@ -26,7 +26,7 @@ _HEAD = f"""\
 # role = "director"
 
 [files]
-# A speaker's name, or a role: mix, game, screen, transcript, events, poses, objects, visibility, segments, ignore."""
+# A speaker's name, or one of: mix game screen transcript events poses objects visibility segments demo ignore"""
 
 
 def draft(plan: Plan) -> str:

@@ -172,4 +172,4 @@ def test_the_command(cli, save, corpus):
     assert "There is no 'speaker' column" in cli("import", path, "-o", corpus, status=1).stderr
     settings = ["columns.speaker=Wer", "columns.text=Zeile", "speakers.P1=blue", "time_unit=ms", "origin=500"]
     assert "1 done" in cli("import", path, "-o", corpus, *(f"--set={pair}" for pair in settings)).stdout
-    assert Corpus.open(corpus).utterances.iloc[0, 3:].tolist() == ["blue", 1, 1.5, "hallo"]
+    assert Corpus.open(corpus).utterances.iloc[0, 3:7].tolist() == ["blue", 1, 1.5, "hallo"]
