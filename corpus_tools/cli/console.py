@@ -103,7 +103,8 @@ def finish(outcomes: Sequence[Outcome], corpus: Path) -> None:
     for problem, places in sorted(met_in.items(), key=lambda item: item[0].severity == "error"):
         first, *others = places
         about = f"{first} and {len(others)} more: " if others else f"{first}: "
-        show_problems([problem], about="" if problem.file or not first else about)
+        names_its_place = problem.file or problem.message.startswith((f"{first}:", f"{first}/", f"{first},"))
+        show_problems([problem], about="" if names_its_place and not others else about)
     for stage, counts in states.items():
         summary = ", ".join(f"{counts[state]} {state}" for state in ("done", "unchanged", "failed") if counts[state])
         say(f"{stage:<11}{summary}", "red" if counts["failed"] else "")

@@ -67,6 +67,8 @@ def _session_settings(session_id: str) -> str:
     dyad, level = session_id.split("_")
     condition, *experience = DYADS[dyad]
     text = f'dyad = "{dyad}"\norder = {level[-1]}\ntask = "{level}"\ncondition = "{condition}"\n'
+    if session_id == VOICED:
+        text += "sync = false  # These recordings share no sound, so the offsets below place them.\n"
     for player, amount in zip(SIDE, experience, strict=True):
         text += f'\n[speakers.{player}]\ngame_experience = "{amount}"\n'
     if session_id == VOICED:
