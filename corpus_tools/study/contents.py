@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from corpus_tools.errors import CorpusToolsError, Problem
-from corpus_tools.formats.logs import read_log
+from corpus_tools.formats.logs import read_log_tables
 from corpus_tools.formats.registry import ImportedSession, read_transcript
 from corpus_tools.formats.settings import TableMapping
 from corpus_tools.store.ids import digest, identify_utterances
@@ -135,14 +135,16 @@ def read_logs(plan: Plan, transcript: ImportedSession | None) -> tuple[dict[str,
     if span is None and transcript and (ends := transcript.tables["utterances"]["end"].dropna()).size:
         span, source = (0.0, float(ends.max())), "transcript"
     found: dict[str, list[tuple[Use, pd.DataFrame]]] = {}
+    logged: list[pd.DataFrame] = []
     problems = []
     for use in plan.with_role(*LOGS):
         try:
-            rows, notes = read_log(use.role, plan.path(use), mapping(plan, use), plan.session.id)
+            read, notes = read_log_tables(use.role, plan.path(use), mapping(plan, use), plan.session.id)
         except CorpusToolsError as error:
             problems += error.problems
             continue
-        rows = _shifted(rows, use.file.offset)
+        rows = _shifted(read.pop(use.role), use.file.offset)
+        logged += [_shifted(stretches, use.file.offset) for stretches in read.values()]
         problems += notes
         if use.role != "objects":
             problems += _time_problems(plan, use, rows, span, source)
@@ -155,6 +157,9 @@ def read_logs(plan: Plan, transcript: ImportedSession | None) -> tuple[dict[str,
     voices = set(plan.tracked) or speakers_in(transcript) or {row["speaker"] for row in participant_rows(plan)}
     for name in (name for name in _PEOPLE if name in tables):
         problems += _name_problems(plan, found[name], set(tables[name][_PEOPLE[name]].dropna()), voices)
+    if logged:
+        given = [tables["segments"]] if "segments" in tables else []
+        tables["segments"] = pd.concat([*given, *logged], ignore_index=True)
     played, faults = demo_tables(plan, participant_rows(plan, transcript), recorded_span(plan))
     for name, rows in played.items():
         tables[name] = pd.concat([tables[name], rows], ignore_index=True) if name in tables else rows
