@@ -100,7 +100,7 @@ def _bounded(measures: dict[str, np.ndarray], dyads: int) -> dict[str, np.ndarra
     """Each measure with its expanded percentile interval, unless its resamples are all alike or often undefined."""
     from scipy.special import ndtr, stdtrit
 
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, found in measures.items():
         values = found.reshape(len(found), -1)
         bounds = np.full((2, values.shape[1]), np.nan)
