@@ -7,10 +7,14 @@ from typing import Self
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
+from sklearn.neighbors import NearestNeighbors
 
 _SURELY_ONE, _LIKELY_TWO, _SURELY_TWO = 3.0, 4.7, 8.0
 _LEAST_SPEECH, _LEAST_EXTRA_SPEECH = 2.0, 4.0  # Seconds.
 _LARGE_SHARE = 0.2
+_REPLAYED = 0.7
+_VARIED, _PLENTY = 1.0, 40.0  # Seconds.
+_SEPARATE = 0.9  # A graph has an eigenvalue near 1 for each of its parts.
 _MOST_GROUPS, _MOST_LINKED = 8, 150
 _STEADY = 1.5  # Seconds after which a phrase's point depends more on its manner than on its words.
 
@@ -54,34 +58,59 @@ def group(
     """Each phrase's voice, and whether the voices are clearly distinct. A phrase of 0 ``seconds`` only follows.
 
     There are at least ``expected`` voices, and more where another is distinct. With none expected there are two,
-    unless the halves are surely one voice. Two that are close are divided again by the ``links`` between the longest
+    unless the halves are surely one voice. Two that are close are divided again by the ``links`` between
     phrases, as the means of one person's livelier and flatter phrases can differ more than those of two people.
     """
     if not seconds.any():
         return np.zeros(len(points), int), True
+    seconds = _evidence(points, seconds)
     heard, wanted = _Phrases(points, seconds).only(seconds > 0), expected or 2
     most = int(np.clip(len(heard.points) // 5, wanted, max(_MOST_GROUPS, wanted)))
     tries = (_distinct(heard, start, wanted) for start in range(wanted, most + 1))
     fitted, labels = max(tries, key=lambda found: found[1].max())
     if labels.max() + 1 < wanted:
         fitted, labels = _forced(heard, wanted)
-    longest = np.argsort(-seconds, kind="stable")[: min(len(heard.points), _MOST_LINKED)]
-    is_close = labels.max() == 1 and fitted.distances(labels).min() < _SURELY_TWO
-    if is_close:
-        fitted = _Phrases(points, seconds).only(longest)
-        labels = _halves(links(longest), fitted.seconds)
+    sample, halves = _sample(seconds), None
+    if labels.max() == 1 and fitted.distances(labels).min() < _SURELY_TWO:
+        halves = _halves(links(sample), seconds[sample])
+    if halves is not None:
+        fitted, labels = _Phrases(points, seconds).only(sample), halves
     if expected is None and labels.max() == 1 and not _are_voices(fitted, labels):
         return np.zeros(len(points), int), True
     voices = pairwise_distances_argmin(points, fitted.centres(labels))
-    if is_close:
-        voices[longest] = labels
+    if halves is not None:
+        voices[sample] = labels
     return voices, bool(fitted.distances(labels).min() >= _LIKELY_TWO)
 
 
-def _halves(links: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """The normalised cut of Shi and Malik: two groups with few links between them."""
+def _evidence(points: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The seconds with which each phrase helps to define a voice.
+
+    A replayed sound is one phrase. Given plenty of longer phrases, short ones do not count: every "mhm" is alike, and
+    they would add up to a voice.
+    """
+    heard = np.flatnonzero(seconds)
+    copies = NearestNeighbors(radius=_REPLAYED**0.5).fit(points[heard]).radius_neighbors(points[heard], None, False)
+    is_first = np.isin(np.arange(len(seconds)), heard[[same.min() for same in copies]])
+    once, is_varied = np.where(is_first, seconds, 0), seconds >= _VARIED
+    return np.where(is_varied, once, 0) if once[is_varied].sum() >= _PLENTY else once
+
+
+def _sample(seconds: np.ndarray) -> np.ndarray:
+    """All phrases, or in a long recording some of its longer half, spread over its length."""
+    heard = np.flatnonzero(seconds)
+    if len(heard) <= _MOST_LINKED:
+        return heard
+    longer = heard[seconds[heard] >= np.median(seconds[heard])]
+    return np.sort(np.random.default_rng(0).permutation(longer)[:_MOST_LINKED])
+
+
+def _halves(links: np.ndarray, seconds: np.ndarray) -> np.ndarray | None:
+    """The normalised cut of Shi and Malik. None if the links fall into more parts, as where a sound is replayed."""
     roots = np.sqrt(links.sum(axis=1, keepdims=True))
-    _, vectors = np.linalg.eigh(links / roots / roots.T)
+    values, vectors = np.linalg.eigh(links / roots / roots.T)
+    if (values > _SEPARATE).sum() > 2:
+        return None
     return _Phrases(vectors[:, -2:-1] / roots, seconds).split(2)
 
 

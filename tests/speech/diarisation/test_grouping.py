@@ -50,6 +50,19 @@ def test_close_voices_are_divided_by_their_links():
     assert (len(set(voices)), len(set(zip(voices, truth, strict=True))), distinct) == (2, 2, False)
 
 
+def test_links_between_replayed_sounds_do_not_decide():
+    points, seconds, truth = clouds([100, 100], 6)
+    line = np.arange(200) % 10
+    voices, _ = grouping.group(points, seconds, 2, lambda some: 1.0 * (line[some, None] == line[some]))
+    assert len(set(voices)) == len(set(zip(voices, truth, strict=True))) == 2
+
+
+def test_many_backchannels_are_no_voice_of_their_own():
+    points, seconds, truth = clouds([40, 40, 60], 12)
+    voices, _ = group(points, np.where(truth == 2, 0.4, seconds), None)
+    assert len(set(voices)) == len(set(zip(voices[:80], truth[:80], strict=True))) == 2
+
+
 def test_one_odd_sound_does_not_take_a_speakers_place():
     points, seconds, truth = clouds([15, 15], 6)
     voices, _ = group(np.vstack([points, np.full(45, 3)]), np.append(seconds, 0.6), 2)
