@@ -103,7 +103,14 @@ def load_scene(tables: Mapping[str, pd.DataFrame], max_gap: float | None) -> Sce
             logged = (times, np.column_stack(rest[:3]), np.column_stack(rest[3:]), max_gap)
             track = person_track(*logged) if name in people else object_track(*logged, size=2 * half.max())
         bodies.append(Body(name, track, half, start, end, kind))
-    return Scene(bodies, sorted(participants.query("player")["speaker"]))
+    return Scene([*bodies, *_lost(objects)], sorted(participants.query("player")["speaker"]))
+
+
+def _lost(objects: pd.DataFrame) -> Iterator[Body]:
+    """An object marked ``lost`` may outlast its ``end``, at an unknown place, until it is next logged."""
+    for row in objects[objects["lost"].eq(True)].itertuples() if "lost" in objects else ():
+        again = objects["start"][(objects["object"] == row.object) & (objects["start"] > row.end)]
+        yield Body(row.object, None, np.zeros(3), np.nextafter(row.end, np.inf), min(again, default=np.inf))
 
 
 def _in_life(rows: np.ndarray, times: Floats, start: float, end: float) -> np.ndarray:

@@ -152,3 +152,10 @@ def test_minecraft_blocks_are_in_view_when_placed(data, tmp_path):
     architect = pd.merge(corpus.utterances.query("speaker == 'Architect'"), corpus.context)
     assert architect["speaker_sees"].isna().all()
     assert architect["partner_sees"].notna().mean() > 0.9
+
+
+def test_an_object_that_the_log_lost_is_unknown_and_not_gone(aligned):
+    objects = [thing("cube", end=1.5) | {"lost": True}, thing("ball", end=1.5) | {"lost": False}]
+    poses = [*AHEAD, pose("cube", 0, x=10), pose("ball", 0, x=10)]
+    _, (row,), _ = aligned([("blue", 2, 3, "where is it")], poses=poses, objects=objects)
+    assert (row["speaker_sees"], row["sees_unknown"]) == ([], ["cube"])
