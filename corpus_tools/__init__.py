@@ -10,12 +10,16 @@ from corpus_tools._version import __version__
 from corpus_tools.errors import CorpusToolsError
 
 if TYPE_CHECKING:
+    from corpus_tools.pipeline.agree import agree
     from corpus_tools.pipeline.align import align
     from corpus_tools.pipeline.analyze import analyze
     from corpus_tools.pipeline.check import check
+    from corpus_tools.pipeline.clip import clip
     from corpus_tools.pipeline.importing import import_files
     from corpus_tools.pipeline.run import run
+    from corpus_tools.pipeline.sample import corrected_rates, draw_sample, read_sheet, write_sheet
     from corpus_tools.pipeline.tag import tag
+    from corpus_tools.pipeline.train import train
     from corpus_tools.world.corpus import Corpus
     from corpus_tools.world.joining import join
 
@@ -23,25 +27,39 @@ __all__ = [
     "Corpus",
     "CorpusToolsError",
     "__version__",
+    "agree",
     "align",
     "analyze",
     "check",
+    "clip",
+    "corrected_rates",
+    "draw_sample",
     "import_files",
     "join",
+    "read_sheet",
     "run",
     "tag",
+    "train",
+    "write_sheet",
 ]
 
 # Loaded on first use, so that importing the package does not import pandas.
 _HOMES = {
     "Corpus": "world.corpus",
+    "agree": "pipeline.agree",
     "align": "pipeline.align",
     "analyze": "pipeline.analyze",
     "check": "pipeline.check",
+    "clip": "pipeline.clip",
+    "corrected_rates": "pipeline.sample",
+    "draw_sample": "pipeline.sample",
     "import_files": "pipeline.importing",
     "join": "world.joining",
+    "read_sheet": "pipeline.sample",
     "run": "pipeline.run",
     "tag": "pipeline.tag",
+    "train": "pipeline.train",
+    "write_sheet": "pipeline.sample",
 }
 
 

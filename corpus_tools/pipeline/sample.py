@@ -1,6 +1,5 @@
 """Validating a scheme: draw a random sample, have people label it, and correct the machine's rates."""
 
-import json
 import math
 import os
 from collections.abc import Sequence
@@ -12,7 +11,6 @@ import pandas as pd
 
 from corpus_tools.analysis import corrected
 from corpus_tools.analysis.inputs import Inputs, load_inputs
-from corpus_tools.analysis.stored import read_record
 from corpus_tools.errors import CorpusToolsError, Problem
 from corpus_tools.files import replacing
 from corpus_tools.store.corpus import Corpus
@@ -58,9 +56,6 @@ def draw_sample(corpus: Place, scheme: str, size: int = 200, *, anew: bool = Fal
         frame = sample.frame.assign(new=sample.frame["draw"].eq(number).fillna(False))
         if not frame["new"].any():
             raise CorpusToolsError("Every utterance is in the sample already.", "There is nothing more to draw.")
-        if record := read_record(writer.folder):  # Any analysis may rest on the sample, so all are now out of date.
-            outdated = {name: entry | {"contents": None} for name, entry in record.items()}
-            writer.write_text(writer.folder.analysis_record, json.dumps(outdated, indent=1))
         target = opened.path / "samples" / codebook.name / f"draw-{number:03}.parquet"
         with replacing(target, writer.folder.scratch) as draft:
             write_sample(sample, draft)

@@ -22,7 +22,8 @@ def contents_fingerprint(folder: CorpusFolder, sessions: list[StoredSession]) ->
         for stale in [edited_layers(folder.path, record)]
     ]
     edits = [entry.id for session in sessions for entry in journal.in_force(session.entries)]
-    return digest([results, folder.failures(), *edits])
+    draws = sorted(f"{path.parent.name}/{path.name}" for path in folder.path.glob("samples/*/draw-*.parquet"))
+    return digest([results, folder.failures(), *edits, *draws])
 
 
 def status(folder: CorpusFolder) -> pd.DataFrame:

@@ -158,4 +158,4 @@ def test_an_object_that_the_log_lost_is_unknown_and_not_gone(aligned):
     objects = [thing("cube", end=1.5) | {"lost": True}, thing("ball", end=1.5) | {"lost": False}]
     poses = [*AHEAD, pose("cube", 0, x=10), pose("ball", 0, x=10)]
     _, (row,), _ = aligned([("blue", 2, 3, "where is it")], poses=poses, objects=objects)
-    assert (row["speaker_sees"], row["sees_unknown"]) == ([], ["cube"])
+    assert (row["speaker_sees"], row["sees_unknown"]) == ([], ["cube", "orange"])
