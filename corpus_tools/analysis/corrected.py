@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from corpus_tools.analysis import attributes
 from corpus_tools.analysis.inputs import Inputs
 from corpus_tools.analysis.wording import count, listed
 from corpus_tools.errors import CorpusToolsError
@@ -14,7 +15,6 @@ from corpus_tools.validation.answers import best, read_answers
 from corpus_tools.validation.rates import COLUMNS, rate_rows
 from corpus_tools.validation.sample import Sample, draw_files, read_sample, standing
 
-_MOST_GROUPS = 12
 _STATES = {"layer": "string", "drawn": "Int64", "labelled": "Int64", "validated": "bool", "message": "string"}
 
 
@@ -58,7 +58,7 @@ def corrected_rates(
     """
     codebook = load_codebook(scheme, inputs.corpus.path)
     layers = _chosen(codebook.layers, layer, labels)
-    groups = None if by is None else _groups(inputs, by)
+    groups = None if by is None else attributes.groups(inputs, by, inputs.utterances).astype("string")
     sample, ids = read_sample(inputs.corpus.path, codebook.name), inputs.utterances["utterance_id"]
     empty = pd.DataFrame(columns=["layer", *COLUMNS]).astype({"layer": "string", **COLUMNS})
     if sample is None:
@@ -109,24 +109,6 @@ def _chosen(layers: Sequence[Layer], name: str | None, labels: Collection[str] |
         known = "; ".join(f"{layer.name}: {', '.join(layer.label_names)}" for layer in named)
         raise CorpusToolsError(f"No layer has {listed(map(repr, labels or ()))}.", f"The labels are: {known}.")
     return holding
-
-
-def _groups(inputs: Inputs, by: str) -> pd.Series:
-    """The attribute of each utterance's session or speaker, as text."""
-    tables = [
-        (inputs.sessions.drop(columns="ordered"), ["session_id"]),
-        (inputs.participants, ["session_id", "speaker"]),
-    ]
-    for table, keys in tables:
-        if by in table:
-            values = table[keys].assign(group=table[by].convert_dtypes().astype("string").replace("", pd.NA))
-            groups = inputs.utterances[keys].merge(values, how="left")["group"].set_axis(inputs.utterances.index)
-            if not 2 <= groups.nunique() <= _MOST_GROUPS:
-                remedy = f"Choose an attribute with 2 to {_MOST_GROUPS}."
-                raise CorpusToolsError(f"'{by}' has {count(groups.nunique(), 'value')} among the players.", remedy)
-            return groups
-    known = dict.fromkeys(name for table, _ in tables for name in table)
-    raise CorpusToolsError(f"Sessions and participants have no attribute '{by}'.", f"They have: {', '.join(known)}.")
 
 
 def _retagged(sample: Sample, layer: Layer, machine: pd.Series) -> list[str]:

@@ -15,8 +15,9 @@ from corpus_tools.validation.answers import PEOPLE
 class Inputs:
     """``corpus`` is there for the tables that are not loaded here.
 
-    ``sessions`` is sorted by dyad and order, and gains ``ordered``: whether the order of the dyad's sessions is known.
-    ``talk`` holds everyone's utterances outside ``excluded`` segments, in that order. It gains ``dyad_id``, ``role``,
+    ``sessions`` is sorted by dyad and order, and gains ``ordered``: whether the order of the dyad's sessions is known,
+    and ``nth_session``: the place in that order, from 1, or null. Excluded sessions count there, but have no row.
+    ``talk`` holds everyone's utterances that are not excluded, in that order. It gains ``dyad_id``, ``role``,
     ``player``, ``words`` (how many) and ``stretch``, a number that changes with the session and at each exclusion.
     ``utterances`` is the players' transcribed part of it. ``notes`` say how much was left out.
     """
@@ -28,36 +29,61 @@ class Inputs:
     talk: pd.DataFrame
     utterances: pd.DataFrame
     notes: list[str]
+    suspect: frozenset[str] = frozenset()
+    """The utterances whose imported labels the importer doubts."""
 
     def labels(self, scheme: str, layer: str) -> pd.DataFrame:
-        """``utterance_id``, ``label`` and ``annotator`` of the preferred, usable labels on ``utterances``."""
-        query = """select utterance_id, label, annotator from labels
-                   where scheme = ? and layer = ? and preferred and status = 'ok'"""
-        found = self.corpus.sql(query, [scheme, layer])
-        return found[found["utterance_id"].isin(self.utterances["utterance_id"])]
+        """``utterance_id``, ``label`` and ``annotator`` of the preferred, usable labels on ``utterances``.
+
+        Where an imported label is suspect, the next annotator's is taken. ``whose_labels`` says how often.
+        """
+        query = """select utterance_id, label, annotator, preferred from labels
+                   where scheme = ? and layer = ? and (preferred or ?) and status = 'ok'"""
+        found = self.corpus.sql(query, [scheme, layer, bool(self.suspect)])
+        found = found[found["utterance_id"].isin(self.utterances["utterance_id"])]
+        doubted = found["preferred"] & (found["annotator"] == "imported") & found["utterance_id"].isin(self.suspect)
+        others = found[found["utterance_id"].isin(found.loc[doubted, "utterance_id"]) & ~doubted]
+        # The machines' names sort in the order of preference, from last to first: builtin, then trained, then llm.
+        ranked = others.assign(rank=others["annotator"].str.replace("llm:", "z:")).sort_values("rank")
+        others = others.merge(ranked.drop_duplicates("utterance_id", keep="last")[["utterance_id", "annotator"]])
+        chosen = pd.concat([found[found["preferred"] & ~doubted], others], ignore_index=True).drop(columns="preferred")
+        chosen.attrs["suspect"] = found.loc[doubted, "utterance_id"].nunique()
+        return chosen
 
 
 def load_inputs(corpus: Corpus) -> Inputs:
     sessions = corpus.table("sessions").sort_values(["dyad_id", "order", "session_id"], ignore_index=True)
     orders = sessions.groupby("dyad_id")["order"]
     sessions["ordered"] = (orders.transform("size") == 1) | (orders.transform("size") == orders.transform("nunique"))
-    participants, segments = corpus.table("participants"), corpus.table("segments")
-    spoken = corpus.table("utterances")[["session_id", "utterance_id", "position", "speaker", "start", "end", "text"]]
+    sessions["nth_session"] = (orders.cumcount() + 1).where(sessions["ordered"]).astype("Int64")
+    participants, segments, spoken = map(corpus.table, ["participants", "segments", "utterances"])
+    suspect = frozenset(spoken.loc[_marked(spoken, "labels_suspect"), "utterance_id"])
+    spoken = spoken[["session_id", "utterance_id", "position", "speaker", "start", "end", "text"]]
+    notes = []
+    if gone := list(sessions.loc[_marked(sessions, "excluded"), "session_id"]):
+        lost = count(spoken["session_id"].isin(gone).sum(), "utterance")
+        notes.append(f"Left out: {lost} in {count(len(gone), 'excluded session')} ({listed(gone)}).")
+        sessions, participants, segments = (
+            table[~table["session_id"].isin(gone)].reset_index(drop=True)
+            for table in (sessions, participants, segments)
+        )
+    participants["player"] &= ~_marked(participants, "excluded")
+    speakers = participants[["session_id", "speaker", "role", "player"]].assign(gone=_marked(participants, "excluded"))
     talk = (
         sessions[["session_id", "dyad_id"]]
         .reset_index(names="place")
         .merge(spoken, on="session_id")
-        .merge(participants[["session_id", "speaker", "role", "player"]], on=["session_id", "speaker"])
+        .merge(speakers, on=["session_id", "speaker"])
         .sort_values(["place", "position"], ignore_index=True)
     )
     talk["words"] = np.array([len(words(text)) for text in talk["text"]], dtype=int)
     exclusions = segments[segments["kind"] == "excluded"]
     excluded = overlaps(talk, exclusions)
-    talk["stretch"] = (excluded | (talk["place"].diff() != 0)).cumsum()
-    notes = _left_out(talk, excluded, exclusions)
-    talk = talk[~excluded].drop(columns="place").reset_index(drop=True)
+    talk["stretch"] = (excluded | talk["gone"] | (talk["place"].diff() != 0)).cumsum()
+    notes += _left_out(talk, excluded, exclusions)
+    talk = talk[~excluded & ~talk["gone"]].drop(columns=["place", "gone"]).reset_index(drop=True)
     utterances = talk[talk["player"] & (talk["text"] != "")]
-    return Inputs(corpus, sessions, participants, segments, talk, utterances, notes)
+    return Inputs(corpus, sessions, participants, segments, talk, utterances, notes, suspect)
 
 
 def overlaps(rows: pd.DataFrame, segments: pd.DataFrame) -> pd.Series:
@@ -94,9 +120,21 @@ def whose_labels(labels: pd.DataFrame, utterances: int, validated: bool = False)
             "Rates from a tagger's or from imported labels are unvalidated: they were not checked here against "
             "people's labels of this corpus, and the intervals do not include errors of labelling."
         )
+    if suspect := labels.attrs.get("suspect"):
+        notes.append(
+            f"Not used: the imported labels of {count(suspect, 'utterance')} marked in utterances.labels_suspect. "
+            "A tagger's labels stand in where there are any."
+        )
     if len(given) < utterances:
         notes.append(f"Left out of the rates: {count(utterances - len(given), 'utterance')} with no usable label.")
     return notes
+
+
+def _marked(table: pd.DataFrame, column: str) -> pd.Series:
+    """Where a column of the user's own says yes, in a file that has no types or in one that has."""
+    if column not in table:
+        return pd.Series(False, index=table.index)
+    return table[column].map(str).str.strip().str.lower().isin(["true", "yes", "1", "1.0"])
 
 
 def _left_out(talk: pd.DataFrame, excluded: pd.Series, exclusions: pd.DataFrame) -> list[str]:
@@ -106,7 +144,10 @@ def _left_out(talk: pd.DataFrame, excluded: pd.Series, exclusions: pd.DataFrame)
         notes.append(f"Left out: {count(excluded.sum(), 'utterance')} in {stretches}.")
     if untimed := (talk["start"].isna() & talk["session_id"].isin(exclusions["session_id"])).sum():
         notes.append(f"Kept, as excluded stretches cannot be applied to them: {count(untimed, 'untimed utterance')}.")
-    kept = talk[~excluded]
+    if len(gone := talk[~excluded & talk["gone"]]):
+        names = listed(sorted(set(gone["speaker"])))
+        notes.append(f"Left out: {count(len(gone), 'utterance')} by excluded speakers ({names}).")
+    kept = talk[~excluded & ~talk["gone"]]
     if len(others := kept[~kept["player"]]):
         names = listed(sorted(set(others["speaker"])))
         notes.append(f"Left out: {count(len(others), 'utterance')} by speakers who are not players ({names}).")

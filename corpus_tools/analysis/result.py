@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import altair as alt
 
 Tables = Mapping[str, pd.DataFrame]
-"""By name: each is ``analysis/<name>.parquet``."""
+"""By name: each is ``analysis/<name>.parquet``. ``present`` also gets the analysis's own rows of ``tests``."""
 
 Colours = Mapping[str, str]
 """Each speaker's colour."""
@@ -28,12 +28,53 @@ class NotApplicable(Exception):
 
 
 @dataclass(frozen=True)
+class Measure:
+    """Something to average over dyads, and to compare between the groups of ``--by``. ``name`` gives its unit too.
+
+    ``rows`` has ``dyad_id`` and ``value``, and ``session_id`` and ``speaker`` if a row belongs to one. A dyad's value
+    is the mean of its rows, weighted by a column ``weight`` if there is one, or else their ``median``, in which an
+    infinite value may stand for a censored one. With ``null``, the mean over dyads is tested against that.
+    ``caution`` is a flag from ``cues``.
+    """
+
+    name: str
+    rows: pd.DataFrame
+    null: float | None = None
+    median: bool = False
+    caution: str | None = None
+
+
+@dataclass(frozen=True)
+class Test:
+    """A test with dyads as its unit. ``p`` is uncorrected, and is withheld if there are too few ``dyads``."""
+
+    name: str
+    estimate: float
+    p: float | None
+    dyads: int
+    method: str
+    low: float | None = None
+    high: float | None = None
+    caution: str | None = None
+    untested: str | None = None
+    """Why there is no ``p``."""
+    by: str | None = None
+    contrast: str | None = None
+
+
+@dataclass(frozen=True)
 class Result:
-    """``notes`` say whose labels were used and what was left out; ``gaps`` what could not be computed, and why."""
+    """``notes`` say whose labels were used and what was left out; ``gaps`` what could not be computed, and why.
+
+    ``unvalidated`` names, in a few words each, the measures that were not checked against people's judgement.
+    """
 
     tables: Tables
     notes: Sequence[str] = ()
     gaps: Sequence[str] = ()
+    measures: Sequence[Measure] = ()
+    tests: Sequence[Test] = ()
+    unvalidated: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -107,3 +148,4 @@ class Section:
     tables: Tables
     notes: Sequence[str]
     gaps: Sequence[str]
+    unvalidated: Sequence[str] = ()

@@ -3,16 +3,17 @@
 import json
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from corpus_tools._version import __version__
+from corpus_tools.analysis.attributes import groups
+from corpus_tools.analysis.inference import as_rows, measured
 from corpus_tools.analysis.inputs import Inputs, load_inputs
 from corpus_tools.analysis.registry import analyses
 from corpus_tools.analysis.result import Analysis, NotApplicable, Result
 from corpus_tools.analysis.settings import AnalyzeSettings
-from corpus_tools.analysis.stored import read_record
+from corpus_tools.analysis.stored import read_record, recorded_tests
 from corpus_tools.errors import Problem
 from corpus_tools.pipeline.settings import Overrides, PipelineName, load_pipeline
 from corpus_tools.pipeline.steps import Outcome, Progress, problems_of, silent, warnings
@@ -21,7 +22,7 @@ from corpus_tools.store.ids import digest
 from corpus_tools.store.status import contents_fingerprint
 from corpus_tools.store.writer import Writer, writing
 
-_REPORT_REVISION = 1
+_REPORT_REVISION = 2
 
 Entry = dict[str, Any]
 
@@ -30,12 +31,17 @@ def analyze(
     corpus: str | os.PathLike[str],
     names: Iterable[str] | None = None,
     *,
+    by: str | Iterable[str] = (),
     pipeline: PipelineName = "default",
     settings: Overrides | None = None,
     progress: Progress = silent,
 ) -> list[Outcome]:
-    """Compute the named analyses, or all of them, into ``analysis/``, and write ``report.html``."""
-    chosen = load_pipeline(pipeline, settings)
+    """Compute the named analyses, or all of them, into ``analysis/``, and write ``report.html``.
+
+    ``by`` names attributes of sessions or participants between whose groups the measures are compared.
+    """
+    attributes = [by] if isinstance(by, str) else list(by)
+    chosen = load_pipeline(pipeline, {**(settings or {}), **({"analyze.by": attributes} if attributes else {})})
     with writing(Corpus.open(corpus).path) as writer:
         return analyze_stage(writer, chosen.analyze, progress, names)
 
@@ -56,6 +62,8 @@ def analyze_stage(
         if _is_current(earlier, recipe, corpus):
             outcomes.append(Outcome("analyze", None, analysis.name, "unchanged", _warnings(earlier)))
             continue
+        for by in settings.by:
+            groups(inputs(), by, inputs().sessions)  # A mistyped attribute must not cost the stored results.
         progress("analyze", number, len(chosen) + 1)
         # Until the new tables are all there, the record must not vouch for them.
         record[analysis.name] = _failed(recipe, earlier.get("tables", []), "The run was interrupted. Run it again.")
@@ -65,6 +73,8 @@ def analyze_stage(
             (folder.path / "analysis" / f"{name}.parquet").unlink(missing_ok=True)
         _save(writer, record)
         outcomes.append(outcome)
+    if any(outcome.state != "unchanged" for outcome in outcomes) or "tests" not in corpus.names():
+        writer.write_analysis("tests", recorded_tests(record))
     return outcomes + _report(writer, corpus, [record, contents], lambda done: progress("analyze", done, 1))
 
 
@@ -78,10 +88,9 @@ def _compute(
 ) -> tuple[Entry, Outcome]:
     try:
         try:
-            result, state = analysis.compute(inputs(), settings), "done"
-            result = replace(result, notes=[*result.notes, *inputs().notes])
+            result, state = measured(analysis, inputs(), settings), "done"
         except NotApplicable as reason:
-            result, state = Result({}, gaps=[str(reason)]), "not_applicable"
+            result, state = Result({}, inputs().notes, [str(reason)]), "not_applicable"
         for name, rows in result.tables.items():
             writer.write_analysis(name, rows)
     except Exception as error:
@@ -90,6 +99,7 @@ def _compute(
         return entry, Outcome("analyze", None, analysis.name, "failed", problems)
     gaps = list(result.gaps)
     entry = recipe | {"state": state, "tables": list(result.tables), "notes": [*result.notes, *gaps], "gaps": gaps}
+    entry |= {"tests": as_rows(result.tests), "unvalidated": list(result.unvalidated)}
     return entry, Outcome("analyze", None, analysis.name, "done", _warnings(entry))
 
 

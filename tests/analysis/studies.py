@@ -3,6 +3,7 @@
 import pandas as pd
 
 from corpus_tools import Corpus
+from corpus_tools.analysis.inference import as_rows, corrected_tests, measured
 from corpus_tools.analysis.inputs import load_inputs
 from corpus_tools.analysis.registry import analyses
 from corpus_tools.analysis.settings import AnalyzeSettings
@@ -33,5 +34,5 @@ def add_dialogue(corpus, session_id, script, session=None, timed=True, annotator
 def computed(corpus, name, **settings):
     """The result of one analysis, and how it is shown."""
     (analysis,) = analyses([name])
-    result = analysis.compute(load_inputs(Corpus.open(corpus)), AnalyzeSettings(**settings))
-    return result, analysis.present(result.tables, {})
+    result = measured(analysis, load_inputs(Corpus.open(corpus)), AnalyzeSettings(**settings))
+    return result, analysis.present({**result.tables, "tests": corrected_tests({name: as_rows(result.tests)})}, {})

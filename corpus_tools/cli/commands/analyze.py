@@ -12,14 +12,19 @@ def analyze(
         list[str] | None,
         typer.Argument(metavar="[NAME...]", help="Analyses, such as conventions or clarifications. By default, all."),
     ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ATTRIBUTE", help="Compare the groups of an attribute of sessions or participants."),
+    ] = None,
     pipeline: PipelineOption = "default",
     settings: SetOption = None,
 ) -> None:
-    """Measure conventions and clarification requests, and write the report."""
+    """Measure conventions, clarification, turns and more, and write the report."""
     from corpus_tools.cli.console import finish, progress_bars
     from corpus_tools.pipeline.analyze import analyze as run
     from corpus_tools.pipeline.settings import parse_overrides
 
     with progress_bars() as progress:
-        outcomes = run(corpus, names, pipeline=pipeline, settings=parse_overrides(settings), progress=progress)
+        overrides = parse_overrides(settings)
+        outcomes = run(corpus, names, by=by or (), pipeline=pipeline, settings=overrides, progress=progress)
     finish(outcomes, corpus)

@@ -1,0 +1,109 @@
+"""An analysis's measures, groups and tests in sentences, charts and listings."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.analysis.intervals import mean_over_dyads
+from corpus_tools.analysis.result import Display, Figure, Listing, Tables
+from corpus_tools.analysis.wording import count
+
+LEVEL = 0.05
+_MOST_CHARTS = 4
+_MOST_FINDINGS = 2
+
+
+def tested(tables: Tables, name: str) -> Any:
+    """The row of the analysis's test of this name over all dyads, or None."""
+    tests = tables["tests"]
+    return next(tests[(tests["name"] == name) & tests["by"].isna()].itertuples(), None)
+
+
+def verdict(test: Any) -> str:
+    """What to put in brackets after a claim, from its row of the tests."""
+    if pd.isna(test.p):
+        return f"not tested: {test.untested}"
+    flag = "" if pd.isna(test.caution) else "; flagged as circular, see the tests"
+    return f"exploratory, corrected p {_p(test.p_corrected, '= ')}{flag}"
+
+
+def figure(value: float) -> str:
+    """About three significant digits, and no exponent.
+
+    >>> figure(1234.56), figure(12.345), figure(-0.012345), figure(0)
+    ('1,235', '12.3', '-0.012', '0')
+    """
+    return f"{value:,.{int(np.clip(2 - np.floor(np.log10(abs(value))), 0, 3))}f}" if value else "0"
+
+
+def compared(values: pd.DataFrame | None, tests: pd.DataFrame) -> Display:
+    """What is shown for every analysis, from its table of dyads' values and its rows of the tests."""
+    parts = []
+    if values is not None:
+        for by, own in values.groupby("by", sort=False):
+            parts.append(_groups(str(by), own, tests[tests["by"].eq(by).fillna(False)]))
+        parts.append(Display(listings=[_means(values)]))
+    return Display.of([*parts, Display(listings=[_tests(tests)] if len(tests) else [])])
+
+
+def _groups(by: str, values: pd.DataFrame, tests: pd.DataFrame) -> Display:
+    from corpus_tools.analysis import charts
+
+    clear = tests[tests["p_corrected"] < LEVEL].sort_values("p", kind="stable")
+    findings = [
+        f"By {by}, “{test.name}” differs: {test.contrast} is {figure(test.estimate)} ({verdict(test)})."
+        for test in clear.head(_MOST_FINDINGS).itertuples()
+    ]
+    if len(clear) > _MOST_FINDINGS:
+        findings[-1] += f" The tests list {count(len(clear) - _MOST_FINDINGS, 'more such difference')}."
+    elif not findings and (done := tests["p"].count()):
+        findings = [
+            f"By {by}, no difference is clear in {count(done, 'exploratory test')}, which does not rule one out."
+        ]
+    elif not findings:
+        findings = [f"The groups by {by} are described below, and not tested: {tests['untested'].iloc[0]}."]
+    figures = []
+    for name in list(dict.fromkeys([*clear["name"], *values["measure"]]))[:_MOST_CHARTS]:
+        own = values[values["measure"] == name]
+        caption = charts.key(own.groupby("group").size().max())
+        figures.append(Figure(f"{name}, by {by}", caption, charts.dyads_and_means(own, "group", "value", name)))
+    return Display(findings, figures)
+
+
+def _means(values: pd.DataFrame) -> Listing:
+    rows = []
+    where = (values["by"] + ": " + values["group"]).fillna("all")
+    for (name, group), own in values.groupby([values["measure"], where], sort=False):
+        mean = mean_over_dyads(own["value"])
+        rows.append((name, group, figure(mean.value), _interval(mean.low, mean.high), mean.dyads))
+    table = pd.DataFrame(rows, columns=["Measure", "Group", "Mean", "95% interval", "Dyads"])
+    shown = table if values["by"].notna().any() else table.drop(columns="Group")
+    return Listing("Measures", "Each is a mean over dyads.", shown)
+
+
+def _tests(tests: pd.DataFrame) -> Listing:
+    cautions = {text: number for number, text in enumerate(tests["caution"].dropna().unique(), 1)}
+    rows = [
+        (
+            ", ".join(filter(pd.notna, [test.name, f"by {test.by}" if pd.notna(test.by) else None, test.contrast]))
+            + (f" [{cautions[test.caution]}]" if pd.notna(test.caution) else ""),
+            "unknown" if pd.isna(test.estimate) else figure(test.estimate),
+            _interval(test.low, test.high),
+            test.dyads,
+            f"not tested: {test.untested}" if pd.isna(test.p) else _p(test.p_corrected),
+        )
+        for test in tests.itertuples()
+    ]
+    caption = "Each p is corrected for all the tests in the report, by Holm's method. The intervals are not."
+    caption += "".join(f" [{number}] {text}" for text, number in cautions.items())
+    columns = ["Test", "Estimate", "95% interval", "Dyads", "Corrected p"]
+    return Listing("Exploratory tests", caption, pd.DataFrame(rows, columns=columns))
+
+
+def _interval(low: Any, high: Any) -> str:
+    return "none" if pd.isna(low) else f"{figure(low)} to {figure(high)}"
+
+
+def _p(p: float, equals: str = "") -> str:
+    return "< 0.001" if p < 0.001 else f"{equals}{p:.{3 if p < 0.1 else 2}f}"

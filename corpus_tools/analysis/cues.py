@@ -1,0 +1,36 @@
+"""Flags for a test of a cue that the labels or the referent estimate were themselves given."""
+
+import json
+
+import pandas as pd
+
+from corpus_tools.analysis.inputs import Inputs, by_people
+from corpus_tools.analysis.wording import listed
+
+REFERENT_CAUTION = (
+    "Circular: the referent estimate is made from names, gaze and the next action, so a link to those may be built in."
+)
+
+
+def context_caution(inputs: Inputs, labels: pd.DataFrame) -> str | None:
+    """For a test of ``labels`` against what was done or in view: a flag if their tagger was shown that."""
+    records = inputs.corpus.table("provenance").query("stage == 'tag'").dropna(subset="model")
+    shown = {
+        model.removeprefix("llm:")
+        for model, text in set(zip(records["model"], records["settings"], strict=True))
+        if json.loads(text).get("game_context") or json.loads(text).get("frames")
+    }
+    names = sorted(name for name in set(labels["annotator"]) if name.startswith("llm:") and name[4:] in shown)
+    if not names:
+        return None
+    return (
+        f"Circular: the tagger ({listed(names)}) was shown what the players did and had in view, so a link to that "
+        "may be its own doing. Tag again with tag.game_context=false and tag.frames=false."
+    )
+
+
+def wording_caution(labels: pd.DataFrame, cue: str) -> str | None:
+    """For a test of ``labels`` against a ``cue`` in the words, such as their number, which every tagger is given."""
+    if by_people(labels["annotator"]).all():
+        return None
+    return f"Circular: a tagger is given {cue}, and these labels are not all known to be people's."

@@ -1,0 +1,133 @@
+"""From an analysis's measures to each dyad's value, the differences between groups, and the report's tests."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.analysis.attributes import groups
+from corpus_tools.analysis.inputs import Inputs
+from corpus_tools.analysis.intervals import FEWEST_DYADS
+from corpus_tools.analysis.result import Analysis, Measure, Result, Test
+from corpus_tools.analysis.settings import AnalyzeSettings
+from corpus_tools.analysis.wording import count, listed
+
+_VALUES = {"measure": "string", "by": "string", "group": "string", "dyad_id": "string", "value": "float64"}
+_TESTS = {"analysis": "string", "name": "string", "by": "string", "contrast": "string", "estimate": "float64"}
+_TESTS |= {"low": "float64", "high": "float64", "dyads": "Int64", "method": "string", "p": "float64"}
+_TESTS |= {"p_corrected": "float64", "exploratory": "bool", "untested": "string", "caution": "string"}
+
+
+def values_table(analysis: str) -> str:
+    """The name of the table with each dyad's value of each of an analysis's measures."""
+    return f"{analysis}_by_dyad"
+
+
+def measured(analysis: Analysis, inputs: Inputs, settings: AnalyzeSettings) -> Result:
+    """The analysis's result, with its measures made into a table and tests, and with what was left out."""
+    result = analysis.compute(inputs, settings)
+    pieces, tests, notes, gaps = [], list(result.tests), [*result.notes, *inputs.notes], list(result.gaps)
+    ungrouped: dict[str, list[str]] = {by: [] for by in settings.by}
+    for measure in result.measures:
+        rows = measure.rows[np.isfinite(measure.rows["value"].astype(float)) | measure.median].dropna(subset="value")
+        rows = rows[rows["weight"] > 0] if "weight" in rows else rows
+        if rows.empty:
+            continue
+        overall = _of_dyads(rows, measure)
+        pieces.append(overall.reset_index().assign(measure=measure.name))
+        if measure.null is not None:
+            tests.append(_against(measure, overall, measure.null))
+        for by in ungrouped:
+            group = groups(inputs, by, rows)
+            within = {str(name): _of_dyads(own, measure) for name, own in rows.groupby(group, observed=True)}
+            if len(within) < 2:
+                ungrouped[by].append(measure.name)
+                continue
+            if unknown := rows.loc[group.isna(), "dyad_id"].nunique():
+                notes.append(f"Left out of the groups, in whole or part: {count(unknown, 'dyad')} with no one {by}.")
+            pieces += [own.reset_index().assign(measure=measure.name, by=by, group=g) for g, own in within.items()]
+            first, *others = within
+            tests += [
+                replace(_difference(measure, within[other], within[first]), by=by, contrast=f"{other} minus {first}")
+                for other in others
+            ]
+    gaps += [
+        f"The comparison by {by} of {listed(map('“{}”'.format, names), 3)}: they are known in fewer than two groups."
+        for by, names in ungrouped.items()
+        if names
+    ]
+    tables = dict(result.tables)
+    if pieces:
+        tables[values_table(analysis.name)] = pd.concat(pieces).reindex(columns=list(_VALUES)).astype(_VALUES)
+    return Result(
+        tables, list(dict.fromkeys(notes)), gaps, tests=list(map(_allowed, tests)), unvalidated=result.unvalidated
+    )
+
+
+def as_rows(tests: Iterable[Test]) -> list[dict[str, Any]]:
+    """For a JSON record."""
+    return [
+        {key: None if pd.isna(value) else np.asarray(value).item() for key, value in asdict(test).items()}
+        for test in tests
+    ]
+
+
+def corrected_tests(tests: Mapping[str, Sequence[Mapping[str, Any]]]) -> pd.DataFrame:
+    """One table from each analysis's tests, with Holm's correction for the number of them all."""
+    rows = pd.DataFrame(
+        [{"analysis": name, **test} for name, own in tests.items() for test in own], columns=list(_TESTS)
+    )
+    rows = rows.assign(exploratory=True).astype(_TESTS)
+    ranked = rows["p"].dropna().sort_values()
+    rows["p_corrected"] = (ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1)
+    return rows
+
+
+def _of_dyads(rows: pd.DataFrame, measure: Measure) -> pd.Series:
+    values = rows["value"].astype(float)
+    if measure.median:
+        medians = values.groupby(rows["dyad_id"]).median()
+        return medians[np.isfinite(medians)]
+    weights = rows["weight"].astype(float) if "weight" in rows else pd.Series(1.0, index=rows.index)
+    return ((values * weights).groupby(rows["dyad_id"]).sum() / weights.groupby(rows["dyad_id"]).sum()).rename("value")
+
+
+def _against(measure: Measure, values: pd.Series, null: float) -> Test:
+    size = len(values)
+    test = Test(measure.name, values.mean() - null, None, size, "t test over dyads", caution=measure.caution)
+    return _with_t(replace(test, contrast=f"minus {null:g}" if null else None), values.sem(), size - 1)
+
+
+def _difference(measure: Measure, one: pd.Series, other: pd.Series) -> Test:
+    """A dyad may be in both groups. This is Welch's test if none is, and the paired one if all are."""
+    sizes, dyads = np.array([len(one), len(other)]), len(one.index.union(other.index))
+    overlap = "Welch's" if dyads == sizes.sum() else "paired" if dyads == sizes.min() else "partly paired"
+    method = f"{overlap} t test over dyads"
+    test = Test(measure.name, one.mean() - other.mean(), None, dyads, method, caution=measure.caution)
+    if sizes.min() < FEWEST_DYADS:
+        return replace(test, untested=f"a group has only {count(sizes.min(), 'dyad')}")
+    first, second = ((own - own.mean()) / np.sqrt(len(own) * (len(own) - 1)) for own in (one, other))
+    variance, parts = (first.sub(second, fill_value=0) ** 2).sum(), np.array([one.sem(), other.sem()]) ** 2
+    welch = dyads == sizes.sum() and variance > 0
+    return _with_t(test, np.sqrt(variance), variance**2 / (parts**2 / (sizes - 1)).sum() if welch else sizes.min() - 1)
+
+
+def _with_t(test: Test, error: float, freedom: float) -> Test:
+    if test.dyads < FEWEST_DYADS:
+        return test
+    if error <= 1e-9 * max(1, abs(test.estimate)):
+        return replace(test, untested="the dyads are all alike")
+    from scipy.special import stdtr, stdtrit
+
+    half = error * stdtrit(freedom, 0.975)
+    p = 2 * stdtr(freedom, -abs(test.estimate) / error)
+    return replace(test, p=p, low=test.estimate - half, high=test.estimate + half)
+
+
+def _allowed(test: Test) -> Test:
+    """With too few dyads the estimate stays, as a description."""
+    if test.dyads < FEWEST_DYADS:
+        return replace(test, p=None, low=None, high=None, untested=f"only {count(test.dyads, 'dyad')}")
+    return replace(test, untested=test.untested or "it could not be estimated") if pd.isna(test.p) else test
