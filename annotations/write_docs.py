@@ -10,8 +10,8 @@ OPENING = """# The codebooks that ship
 Written from the files in [`annotations/codebooks/`](../annotations/codebooks) by `annotations/write_docs.py`. To make
 your own, see [Tagging](tagging.md).
 
-The first five layers of `acts` take their label names from the Portal Dialogue Corpus (Tomlin et al., arXiv 2512.03381).
-The definitions and examples are ours.
+The first five layers of `acts` take their label names from the Portal Dialogue Corpus (Tomlin et al., arXiv
+2512.03381). The definitions and examples are ours.
 """
 
 

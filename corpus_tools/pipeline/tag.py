@@ -1,7 +1,8 @@
 """The tag stage: each scheme's labels for each session's utterances."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,6 @@ from corpus_tools.llm.client import LlmClient
 from corpus_tools.pipeline.settings import Overrides, Pipeline, PipelineName, load_pipeline
 from corpus_tools.pipeline.steps import Advance, Made, Outcome, Progress, Step, run_steps, silent
 from corpus_tools.pipeline.tag_frames import utterance_frames
-from corpus_tools.store import schema
 from corpus_tools.store.codebooks import layer_fingerprints
 from corpus_tools.store.commit import Recipe
 from corpus_tools.store.folder import CorpusFolder
@@ -27,6 +27,7 @@ from corpus_tools.tagging.llm import LlmTagger
 
 Schemes = CodebookName | Sequence[CodebookName] | None
 TaggerName = str | os.PathLike[str] | None
+_Read = Callable[[StoredSession], Talk]
 
 _VOTING_TEMPERATURE = 0.7
 
@@ -71,7 +72,10 @@ def tag_stage(
         taggers = make_taggers(pipeline, folder.path)
     except CorpusToolsError as error:
         return [Outcome("tag", None, "tag", "failed", error.problems)]
-    return run_steps(writer, [step for session in spoken for step in _steps(writer, session, taggers)], progress)
+    # A session's schemes are tagged in turn, by taggers of one kind, so its talk and frames are read once.
+    read = lru_cache(maxsize=1)(lambda session: read_talk(folder, session, taggers[0]))
+    steps = [step for session in spoken for step in _steps(writer, session, taggers, read)]
+    return run_steps(writer, steps, progress)
 
 
 def make_taggers(pipeline: Pipeline, corpus_path: Path) -> list[Tagger]:
@@ -106,9 +110,9 @@ def has(session: StoredSession, table: str) -> bool:
 
 
 def read_talk(folder: CorpusFolder, session: StoredSession, tagger: Tagger) -> Talk:
-    utterances = session.frame("utterances").sort_values("position")
+    utterances = session.rows("utterances").sort_by("position").to_pandas()
     spoken = utterances[utterances["text"].str.strip() != ""]
-    context = session.frame("context") if tagger.reads_context else schema.empty("context")
+    context = session.frame("context") if tagger.reads_context else pd.DataFrame()
     root = folder.manifest().get("study_root") if tagger.reads_frames else None
     frames = utterance_frames(spoken, session.frame("media"), Path(root)) if root else {}
     return Talk(spoken, _language(session), context, frames)
@@ -127,18 +131,18 @@ def _language(session: StoredSession) -> str:
     return next(iter(session.committed("sessions")["language"].to_pylist()), "en")
 
 
-def _steps(writer: Writer, session: StoredSession, taggers: list[Tagger]) -> list[Step]:
+def _steps(writer: Writer, session: StoredSession, taggers: list[Tagger], read: _Read) -> list[Step]:
     language = _language(session)
     size = sum(record.counts.get("utterances", 0) for record in session.records.values())
-    return [_step(writer, session, tagger, language, size) for tagger in taggers]
+    return [_step(writer, session, tagger, read, language, size) for tagger in taggers]
 
 
-def _step(writer: Writer, session: StoredSession, tagger: Tagger, language: str, size: int) -> Step:
+def _step(writer: Writer, session: StoredSession, tagger: Tagger, read: _Read, language: str, size: int) -> Step:
     codebook = tagger.codebook
     part = f"tag.{codebook.name}.{tagger.annotator}"
 
     def make(advance: Advance) -> Made:
-        talk = read_talk(writer.folder, session, tagger)
+        talk = read(session)
         tagged = tagger.tag(talk, advance)
         labels = label_rows(talk, tagged, codebook.name, tagger.annotator)
         if tagged.stopped_by and _answered(labels) <= _answered(session.part_frame(part, "labels")):
@@ -149,10 +153,12 @@ def _step(writer: Writer, session: StoredSession, tagger: Tagger, language: str,
             notes.append("Some utterances were labelled without a frame: no video of the speaker's screen covers them.")
         return Made({"labels": labels}, tagger.annotator, tagged.versions, notes, tagged.errors)
 
-    read = {"utterances": True, "context": tagger.reads_context, "media": tagger.reads_frames}
+    inputs = {"utterances": True, "context": tagger.reads_context, "media": tagger.reads_frames}
     recipe = Recipe(
         "tag",
-        tables={table: session.fingerprint(table) for table, wanted in read.items() if wanted and has(session, table)},
+        tables={
+            table: session.fingerprint(table) for table, wanted in inputs.items() if wanted and has(session, table)
+        },
         settings={
             "scheme": codebook.name,
             "codebook": codebook.fingerprint,

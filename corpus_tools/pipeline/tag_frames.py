@@ -14,7 +14,8 @@ _LONGER_SIDE = 512
 
 def utterance_frames(utterances: pd.DataFrame, media: pd.DataFrame, study_root: Path) -> dict[str, str]:
     """By utterance id, the speaker's screen halfway through it, as a data URL. One that no video covers has none."""
-    screens, found = recordings(media, study_root, "screen"), {}
+    screens = recordings(media, study_root, "screen")
+    found: dict[str, str] = {}
     timed = utterances.assign(middle=(utterances["start"] + utterances["end"]) / 2).dropna(subset="middle")
     for speaker, rows in timed.sort_values("middle").groupby("speaker"):
         with closing(frames_at([screen for screen in screens if screen.speaker == speaker], rows["middle"])) as shown:

@@ -133,7 +133,8 @@ def _sample(
     if size <= 0 or not taggers:
         return pd.DataFrame(columns=_SAMPLE), []
     starts = _draw([int((one.frame("utterances")["text"].str.strip() != "").sum()) for one in sessions], size, window)
-    pieces, problems = [], []
+    pieces: list[pd.DataFrame] = []
+    problems: list[Problem] = []
     for done, (at, chosen) in enumerate(sorted(starts.items()), 1):
         talk = read_talk(folder, sessions[at], taggers[0])
         for tagger in taggers:
@@ -141,7 +142,7 @@ def _sample(
             tagged = tagger.tag(talk, silent, windows)
             asked = talk.utterances.iloc[sorted({index for each in windows for index in each.asked})]
             labels = label_rows(talk, tagged, tagger.codebook.name, tagger.annotator)
-            pieces.append(asked[_SAMPLE[:4]].merge(labels, on="utterance_id")[_SAMPLE])
+            pieces.append(asked[_SAMPLE[:4]].merge(labels, on="utterance_id").reindex(columns=_SAMPLE))
             problems += tagged.errors
             if tagged.stopped_by and not any((piece["status"] == "ok").any() for piece in pieces):
                 raise tagged.stopped_by

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 import pandas as pd
+import pyarrow as pa
 
 from corpus_tools.errors import Problem, SetupError
 from corpus_tools.tagging.codebook import Codebook
@@ -62,5 +63,9 @@ def label_rows(talk: Talk, tagged: Tagged, scheme: str, annotator: str) -> pd.Da
                 rows.append((utterance_id, layer, None, None, answer if isinstance(answer, str) else "ok"))
             else:
                 rows += [(utterance_id, layer, label, confidence, "ok") for label, confidence in answer.items()]
-    frame = pd.DataFrame(rows, columns=["utterance_id", "layer", "label", "confidence", "status"])
-    return frame.assign(scheme=scheme, annotator=annotator, reason=frame["utterance_id"].map(dict(tagged.reasons)))
+    names = ("utterance_id", "layer", "label", "confidence", "status")
+    columns = {name: [row[index] for row in rows] for index, name in enumerate(names)}
+    columns |= {"scheme": [scheme] * len(rows), "annotator": [annotator] * len(rows)}
+    if tagged.reasons:
+        columns["reason"] = [tagged.reasons.get(row[0]) for row in rows]
+    return pa.table(columns).to_pandas(use_threads=False)  # Several times quicker than pandas' own way.

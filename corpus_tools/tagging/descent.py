@@ -26,7 +26,7 @@ def fit_linear(head: Head, features: sparse.csr_matrix, truth: np.ndarray, weigh
     fitted = np.zeros((features.shape[1], truth.shape[1]), np.float32)
     squares = np.full(features.shape[1], 10.0, np.float32)
     chance = np.random.default_rng(0)
-    size = min(max(len(truth) // 32, 8), 128)
+    size = min(max(len(truth) // 8, 8), 128)
     for _ in range(min(max(round(20 * (300 / len(truth)) ** 0.4), 3), 20)):
         order = chance.permutation(len(truth))
         shuffled = features[order]

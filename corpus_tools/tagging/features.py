@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -50,12 +51,10 @@ class _Line:
     classes: list[str]
     opening: int
     """How many words, such as "okay so um", come before the utterance proper."""
+    head: str
+    """The classes of its first two words."""
     end: str
     marks: list[str]
-
-    @property
-    def head(self) -> str:
-        return " ".join(self.classes[self.opening : self.opening + 2])
 
 
 def english_word_classes() -> dict[str, str]:
@@ -113,16 +112,18 @@ def _read(speaker: str, text: str, punctuation: bool, classes: WordClasses) -> _
     tokens = [word.replace("'", "") for word in words(apart)]
     kinds = [classes.get(word) or _ending(word) for word in tokens]
     opening = next((i for i, kind in enumerate(kinds) if kind not in _OPENERS), max(len(kinds) - 1, 0))
-    marks = [f"mark:{name}" for name, pattern in _NOT_WORDS.items() if pattern.search(text)]
+    bracketed = "(" in text or "[" in text
+    marks = [f"mark:{name}" for name, pattern in _NOT_WORDS.items() if bracketed and pattern.search(text)]
     end = ""
     if punctuation:
         marks += [f"mark:{name}" for name, pattern in _MARKS.items() if pattern.search(speech)]
         if found := _END.search(speech):
             end = {"-": "--", "—": "--", "–": "--", "…": "..."}.get(found[1], found[1])
             marks.append(f"end:{end}")
-    return _Line(speaker, tokens, kinds, opening, end, marks)
+    return _Line(speaker, tokens, kinds, opening, " ".join(kinds[opening : opening + 2]), end, marks)
 
 
+@lru_cache(maxsize=50_000)
 def _ending(word: str) -> str:
     return next((f"-{ending}" for ending in ("ing", "ed", "ly") if len(word) > 4 and word.endswith(ending)), "_")
 

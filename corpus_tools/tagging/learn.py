@@ -105,7 +105,8 @@ def learn(
     solve: Solver = fit_linear,
 ) -> LinearModel:
     """Fit each layer of the codebook, once to the talk without its punctuation and once to the talk as it is."""
-    heads, columns, networks = [], [], {}
+    heads: list[Head] = []
+    columns, networks = [], {}
     for layer in codebook.layers:
         known, truth = examples.answers(layer)
         head = _head(layer, truth[known])

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from corpus_tools.tagging import features
 from corpus_tools.tagging.answers import Choice
 from corpus_tools.tagging.features import Features, FeatureSet
 from corpus_tools.tagging.network import COMMON, Network, network_inputs
+
+_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,10 @@ class Head:
         chosen = probabilities > 0.5
         if not self.may_be_empty:
             chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] = True
-        return [
-            {label: round(p, 3) for label, p, given in zip(self.labels, row, picks, strict=True) if given}
-            for row, picks in zip(probabilities.tolist(), chosen.tolist(), strict=True)
-        ]
+        choices: list[dict[str, float | None]] = [{} for _ in range(len(chosen))]
+        for (row, column), p in zip(np.argwhere(chosen).tolist(), probabilities[chosen].tolist(), strict=True):
+            choices[row][self.labels[column]] = round(p, 3)
+        return list(choices)
 
 
 @dataclass(frozen=True)
@@ -66,15 +69,11 @@ class LinearModel:
         """For each layer, the labels of each utterance of one dialogue."""
         classes = tuple(self.word_classes.items())
         described, punctuated = _describe(tuple(speakers), tuple(texts), classes, self.feature_set)
-        scores = np.empty((len(texts), self.weights.shape[2]))
-        common = np.zeros((len(texts), min(COMMON, len(self.vocabulary))))
-        for index, (found, marked) in enumerate(zip(described, punctuated, strict=True)):
-            known = [name for name in found if name in self.vocabulary]
-            rows = np.array([self.vocabulary[name] for name in known], int)
-            values = np.array([found[name] for name in known])
-            scores[index] = values @ self.weights[int(marked), rows] + self.weights[int(marked), -1]
-            if self.networks:
-                common[index, rows[rows < COMMON]] = values[rows < COMMON]
+        scores = np.empty((len(texts), self.weights.shape[2]), np.float32)
+        common = np.zeros((len(texts), min(COMMON, len(self.vocabulary)) if self.networks else 0))
+        for start in range(0, len(texts), _AT_ONCE):
+            some = slice(start, start + _AT_ONCE)
+            scores[some] = self._scores(described[some], np.array(punctuated[some], int), common[some])
         edges = np.cumsum([len(head.labels) for head in self.heads])[:-1]
         choices = {}
         for head, part in zip(self.heads, np.split(scores, edges, axis=1), strict=True):
@@ -84,6 +83,17 @@ class LinearModel:
                 part += np.where(np.array(punctuated)[:, None], written, bare)
             choices[head.layer] = head.choose(part)
         return choices
+
+    def _scores(self, described: list[Features], views: np.ndarray, common: np.ndarray) -> np.ndarray:
+        """Also fills ``common`` with the values of the commonest features. Every utterance has some feature."""
+        sizes = [len(found) for found in described]
+        owner = np.repeat(np.arange(len(sizes)), sizes)
+        rows = np.fromiter(map(self.vocabulary.get, chain.from_iterable(described), repeat(-1)), int)
+        values = np.fromiter(chain.from_iterable(found.values() for found in described), np.float32) * (rows >= 0)
+        kept = (rows >= 0) & (rows < common.shape[1])
+        common[owner[kept], rows[kept]] = values[kept]
+        terms = self.weights[views[owner], rows] * values[:, None]
+        return np.add.reduceat(terms, np.cumsum([0, *sizes[:-1]])) + self.weights[views, -1]
 
 
 @lru_cache(maxsize=1)

@@ -66,7 +66,6 @@ _PATTERNS = {name: re.compile(pattern) for name, pattern in _PHRASES.items()}
 _ANY = re.compile(
     r"left|right|front|back|rear|behind|view|pov|perspective|point|angle|clos|near|f[au]r|opposite|row|top|bottom|"
     r"upper|lower|ward|ahead|clockwise|above|below|under|beneath|north|south|east|west|look|fac|stand",
-    re.IGNORECASE,
 )
 
 
@@ -77,7 +76,7 @@ def spatial_features(text: str) -> dict[str, float]:
     ['not spatial', 'listener', 'first:listener']
     """
     found: dict[str, int] = {}
-    if _ANY.search(text):
+    if _ANY.search(text.lower()):
         rest = " ".join(words(text)).replace("-", " ")
         for name, pattern in _PATTERNS.items():
             if match := pattern.search(rest):
