@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from corpus_tools.pipeline.check import check
     from corpus_tools.pipeline.clip import clip
     from corpus_tools.pipeline.importing import import_files
+    from corpus_tools.pipeline.release import release
     from corpus_tools.pipeline.run import run
     from corpus_tools.pipeline.sample import corrected_rates, draw_sample, read_sheet, write_sheet
+    from corpus_tools.pipeline.search import search
     from corpus_tools.pipeline.tag import tag
     from corpus_tools.pipeline.train import train
+    from corpus_tools.pipeline.withdraw import withdraw
     from corpus_tools.world.corpus import Corpus
     from corpus_tools.world.joining import join
 
@@ -37,9 +40,12 @@ __all__ = [
     "import_files",
     "join",
     "read_sheet",
+    "release",
     "run",
+    "search",
     "tag",
     "train",
+    "withdraw",
     "write_sheet",
 ]
 
@@ -56,9 +62,12 @@ _HOMES = {
     "import_files": "pipeline.importing",
     "join": "world.joining",
     "read_sheet": "pipeline.sample",
+    "release": "pipeline.release",
     "run": "pipeline.run",
+    "search": "pipeline.search",
     "tag": "pipeline.tag",
     "train": "pipeline.train",
+    "withdraw": "pipeline.withdraw",
     "write_sheet": "pipeline.sample",
 }
 

@@ -41,7 +41,7 @@ class Corpus:
     def study_root(self) -> Path | None:
         """The folder that ``media.path`` starts from. None if nothing came from a study folder."""
         root = self._folder.manifest().get("study_root")
-        return Path(root) if root else None
+        return self.path / root if root else None
 
     def names(self) -> list[str]:
         """The tables, then the analyses that have been computed."""

@@ -10,7 +10,7 @@ from corpus_tools.errors import CorpusToolsError
 from corpus_tools.files import is_clutter
 from corpus_tools.store import journal
 from corpus_tools.store.codebooks import kept_fingerprints
-from corpus_tools.store.ids import safe_name
+from corpus_tools.store.ids import digest, safe_name
 from corpus_tools.store.schema import TABLES
 from corpus_tools.store.session import FOLLOW_UTTERANCES, StoredSession
 
@@ -103,6 +103,10 @@ class CorpusFolder:
     def failures(self) -> list[dict[str, str]]:
         """The ``session_id``, ``part``, ``stage`` and ``message`` of each stage whose last attempt failed."""
         return [json.loads(path.read_bytes()) for path in sorted(self.work.glob("sessions/*/*.failed"))]
+
+    def has_withdrawn(self, session_id: str) -> bool:
+        """Whether the session was removed with its dyad. Only a hash of its id is kept."""
+        return digest(session_id) in self.manifest().get("withdrawn", ())
 
     def manifest(self) -> dict[str, Any]:
         try:

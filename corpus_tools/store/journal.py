@@ -3,12 +3,15 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
+from corpus_tools.files import replacing
 from corpus_tools.store.ids import safe_name
 
 CHANGES = {
@@ -49,13 +52,27 @@ class Journals:
 def append(folder: Path, entry: Entry) -> None:
     """Add a line, and have it on the disk before returning. A torn line before it is closed, not continued."""
     folder.mkdir(exist_ok=True)
-    with (folder / f"{safe_name(entry.who)}.jsonl").open("ab+", buffering=0) as file:
+    with _lock(folder), (folder / f"{safe_name(entry.who)}.jsonl").open("ab+", buffering=0) as file:
         file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
         opening = b"" if file.read(1) in (b"", b"\n") else b"\n"
         line = opening + json.dumps(asdict(entry), allow_nan=False).encode() + b"\n"
         while line:
             line = line[file.write(line) :]
         os.fsync(file.fileno())
+
+
+def forget(folder: Path, session_ids: Collection[str]) -> None:
+    """Erase some sessions' lines, torn ones too. Only a dyad's withdrawal may do this."""
+    marks = [f'"session_id": {json.dumps(session_id)}'.encode() for session_id in session_ids]
+    with _lock(folder):
+        for path in folder.glob("*.jsonl"):
+            lines = path.read_bytes().splitlines(keepends=True)
+            with replacing(path) as draft:
+                draft.write_bytes(b"".join(line for line in lines if not any(mark in line for mark in marks)))
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder.with_name("work") / "edits.lock")
 
 
 def sizes(folder: Path) -> dict[str, int]:

@@ -10,6 +10,8 @@ from corpus_tools.store.anchors import FIELDS, Row, is_timed, lies_inside, same_
 from corpus_tools.store.journal import Entry, in_force
 
 SEGMENT_KEY = ("kind", "name", "start", "end")
+# Columns that were measured on an utterance's sound, and do not hold for another span or speaker.
+_MEASURED = ("overlap_seconds", "pitch_hz", "pitch_st", "final_rise_st", "loudness_db", "words_per_second")
 
 
 class _Conflict(Exception):
@@ -104,7 +106,8 @@ class Replay:
 
     def _correct(self, row: Row, old: Row, new: Row) -> None:
         changed = {name: new[name] for name in FIELDS if new[name] != old[name]}
-        result, key = row | changed, row["utterance_id"]
+        outdated = _MEASURED if changed.keys() - {"text"} else ["words_per_second"] * bool(changed)
+        result, key = row | changed | dict.fromkeys(outdated), row["utterance_id"]
         if is_timed(result) and result["end"] < result["start"]:
             raise _Conflict("With the utterance's present times, it would end before it starts.")
         self.utterances[key] = result
@@ -124,7 +127,7 @@ class Replay:
 
     def _replace(self, rows: list[Row], entry: Entry) -> None:
         before = self.utterances.get(self.current_id(entry.about.get("after") or ""))
-        model = rows[0] if rows else {"position": before["position"] if before else -1}
+        model = rows[0] | dict.fromkeys(_MEASURED) if rows else {"position": before["position"] if before else -1}
         sources = [key for row in rows for key in self.origins.get(row["utterance_id"], [row["utterance_id"]])]
         for row in rows:
             del self.utterances[row["utterance_id"]]

@@ -103,7 +103,8 @@ class StoredSession:
 
     def _with_edits(self, table: str, rows: pa.Table) -> pa.Table:
         if table == "judgements":
-            return _from_dicts(table, edited.judgement_rows(self.session_id, self.replay))
+            earlier = [row for row in rows.to_pylist() if (row["topic"], row["subject"]) not in self.replay.judgements]
+            return _from_dicts(table, earlier + edited.judgement_rows(self.session_id, self.replay))
         if table in ("utterances", "segments", "media") and self._edits_to(table):
             changed = self.replay.ordered() if table == "utterances" else getattr(self.replay, table)
             return pa.Table.from_pylist([row | {"session_id": self.session_id} for row in changed], rows.schema)

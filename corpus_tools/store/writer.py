@@ -74,6 +74,8 @@ class Writer:
 
         ``failure`` says why the result is incomplete. It is recorded first, so a crash cannot leave it looking whole.
         """
+        if self.folder.has_withdrawn(session_id):
+            raise CorpusToolsError(f"The dyad of '{session_id}' has withdrawn.", "Delete its files.", self.folder.path)
         if "labels" in tables:  # Which annotator is preferred is worked out on reading.
             tables = {**tables, "labels": tables["labels"].assign(preferred=False)}
         checked = {name: schema.conform(name, session_id, frame) for name, frame in tables.items()}
@@ -94,6 +96,13 @@ class Writer:
         self._mark_pending(session_id, part, set())
         self._file(session_id, part, "commit").unlink(missing_ok=True)
         self.clear_failure(session_id, part)
+
+    def remove_session(self, session_id: str) -> None:
+        folder = self.folder.session_folder(session_id)
+        for table in schema.TABLES:
+            (self.folder.pending_folder / f"{folder.name}.{table}").touch()
+        self.folder.scratch.mkdir(exist_ok=True)
+        shutil.rmtree(folder.rename(self.folder.scratch / folder.name))
 
     def record_failure(self, session_id: str, part: str, stage: str, message: str) -> None:
         """Note that a stage failed. Its earlier result, if it has one, is kept."""

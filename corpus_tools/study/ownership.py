@@ -32,6 +32,8 @@ def held_sessions(corpus: CorpusFolder, study: Study, cache: FileCache) -> Held:
         for key in ids
         if key in stored and key not in ours
     }
+    for key in filter(corpus.has_withdrawn, ids):
+        conflicts[key] = Problem(f"The dyad of '{key}' has withdrawn.", "Take its files out of the study.", study.root)
     earlier = corpus.manifest().get("study_root")
     if ours and earlier and Path(earlier) != study.root.resolve():
         same = [_shares_a_file(s, stored[s.id], cache) for s in study.sessions if s.id in ours]

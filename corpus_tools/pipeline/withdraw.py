@@ -1,0 +1,66 @@
+"""``withdraw``: removing a dyad from a working corpus for good."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.files import replacing
+from corpus_tools.spreadsheet import guard
+from corpus_tools.store import journal
+from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.ids import digest
+from corpus_tools.store.writer import Writer, writing
+
+# Everything else under work/ is a cache that may hold the dyad's words, voices or file names.
+_KEPT = {"sessions", "pending", "pictures", "lock", "lock.holder", "edits.lock", "published-edits.json"}
+
+
+def sessions_of(corpus: Corpus, dyad: str) -> list[str]:
+    sessions = corpus.table("sessions")
+    if dyad not in set(sessions["dyad_id"]):
+        dyads = sorted(set(sessions["dyad_id"]))
+        remedy = f"The dyads are: {', '.join(dyads[:12])}{'…' * (len(dyads) > 12)}."
+        raise CorpusToolsError(f"There is no dyad called '{dyad}'.", remedy, corpus.path)
+    return sessions["session_id"][sessions["dyad_id"] == dyad].tolist()
+
+
+def withdraw(corpus: str | os.PathLike[str], dyad: str) -> list[str]:
+    """Delete a dyad's rows, edits and caches, and all analyses. Returns its sessions, which cannot come back.
+
+    The sessions themselves go last, so that after an interruption the same call finishes the job.
+    """
+    opened = Corpus.open(corpus)
+    with writing(opened.path) as writer:
+        folder, sessions = writer.folder, sessions_of(opened, dyad)
+        writer.update_manifest(withdrawn=sorted({*folder.manifest().get("withdrawn", ()), *map(digest, sessions)}))
+        derived = [path for path in folder.work.iterdir() if path.name not in _KEPT]
+        for path in [*derived, *folder.path.glob("analysis"), *folder.path.glob("report.html")]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        journal.forget(folder.edits, sessions)
+        _from_samples(writer, sessions)
+        for key in folder.path.glob("release-keys/*.csv"):
+            _from_key(writer, key, dyad, sessions)
+        for session_id in sessions:
+            writer.remove_session(session_id)
+    return sessions
+
+
+def _from_samples(writer: Writer, sessions: list[str]) -> None:
+    for path in writer.folder.path.glob("samples/*/draw-*.parquet"):
+        rows = pd.read_parquet(path)
+        theirs = rows["utterance_id"].str.rpartition(":")[0].isin(sessions)
+        with replacing(path, writer.folder.scratch) as draft:
+            rows[~theirs].to_parquet(draft, index=False)
+
+
+def _from_key(writer: Writer, path: Path, dyad: str, sessions: list[str]) -> None:
+    """The pseudonyms stay, marked, since they say what to remove from the copies that were shared."""
+    rows = pd.read_csv(path, dtype=str, keep_default_na=False)
+    theirs = rows["dyad_id"] == guard(dyad)
+    theirs |= (rows["kind"] == "dyad") & (rows["original"] == guard(dyad))
+    theirs |= (rows["kind"] == "session") & rows["original"].isin(map(guard, sessions))
+    rows.loc[theirs, ["dyad_id", "original"]] = ["", "(withdrawn)"]
+    writer.write_text(path, rows.to_csv(index=False))

@@ -1,0 +1,1 @@
+"""A copy of a corpus that can be shared."""

@@ -1,0 +1,97 @@
+"""The user's list of names and places, and replacing them in text."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus_tools.errors import CorpusToolsError, Problem
+from corpus_tools.files import read_text
+
+_LETTER, _ACCENTS = r"[^\W\d_]", "[\u0300-\u036f]*"
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1100-\u11ff\u2e80-\u9fff]")  # Scripts whose words run on, or take endings.
+_LOCAL_PATH = re.compile(r"""(?:(?<![\w:/.)])~?/[^\s/"',]+/|\b[A-Za-z]:\\|\\\\\w)[^\s"',]*""")
+_QUOTED = re.compile(r"""["“](.+)["”]""")
+
+
+@dataclass(frozen=True)
+class Name:
+    text: str
+    replacement: str
+    exact_case: bool = False
+
+    @property
+    def pattern(self) -> str:
+        """Whole words, with or without accents, and with any spacing between the parts."""
+        bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFD", self.text))
+        parts = (part for part in re.split(r"[\s_\-]+", bare) if part)
+        letters = r"[\s_\-,.]*".join("".join(_letter(letter) + _ACCENTS for letter in part) for part in parts)
+        before = "" if _UNSPACED.match(bare[0]) else rf"(?<!{_LETTER})(?<![\u0300-\u036f])"
+        after = "" if _UNSPACED.match(bare[-1]) else rf"(?!{_LETTER}|[\u0300-\u036f])"
+        return f"{before}(?{'-' * self.exact_case}i:{letters}){after}"
+
+
+def _letter(letter: str) -> str:
+    return "['’]?" if letter in "'’" else re.escape(letter)
+
+
+def read_names(path: Path) -> list[Name]:
+    """A name on each line. ``name = replacement`` chooses what stands for it, and quotes make its case matter."""
+    names, problems = [], []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if not line.strip(" \t,;\ufeff") or line.lstrip().startswith("#"):
+            continue
+        text, _, replacement = (piece.strip(" \t\xa0,;\ufeff") for piece in line.partition("="))
+        quoted = _QUOTED.fullmatch(text)
+        if re.search(r"[,;\t]", text) or not re.search(r"[^\W_]", text):
+            remedy = "Put one name on each line, as 'Name' or 'Name = Replacement'."
+            problems.append(Problem(f"'{line.strip()}' is not one name.", remedy, path, f"line {number}"))
+        elif not re.fullmatch(r"[\w .\-\[\]]*", replacement):
+            remedy = "Use letters, digits, spaces, hyphens and square brackets."
+            problems.append(Problem(f"'{replacement}' cannot stand for a name.", remedy, path, f"line {number}"))
+        names.append(Name(quoted[1] if quoted else text, replacement or f"Name{len(names) + 1}", bool(quoted)))
+    if problems:
+        raise CorpusToolsError.of(problems)
+    return names
+
+
+class Scrubber:
+    """Replaces the names, the longest first. Of two with one spelling the earlier counts.
+
+    >>> Scrubber([Name("San José", "Town"), Name("Will", "Name1", True)])("Will will go to SAN JOSE. Will's willing.")
+    "Name1 will go to Town. Name1's willing."
+    """
+
+    def __init__(self, names: Sequence[Name], folders: Sequence[Path] = ()) -> None:
+        self.names = sorted(names, key=lambda name: -len(name.text))
+        self._pattern = re.compile("|".join(f"({name.pattern})" for name in self.names) or "(?!)")
+        self._folders = sorted((str(folder) for folder in folders if folder.parent != folder), key=len, reverse=True)
+
+    def found(self, text: str) -> list[tuple[Name, int, int]]:
+        """Each name that is to be replaced, with its place in the text's decomposed form."""
+        hits = self._pattern.finditer(unicodedata.normalize("NFD", text))
+        named = [(self.names[(hit.lastindex or 1) - 1], hit.start(), hit.end()) for hit in hits]
+        return [hit for hit in named if hit[0].replacement != hit[0].text]
+
+    def __call__(self, text: str) -> str:
+        for folder in self._folders:
+            text = re.sub(re.escape(folder) + r"""(?!\w)[^\s"',]*""", "[path]", text) if folder in text else text
+        text = _LOCAL_PATH.sub("[path]", text)
+        if not (hits := self.found(text)):
+            return text
+        text = unicodedata.normalize("NFD", text)
+        for name, start, end in reversed(hits):
+            text = text[:start] + name.replacement + text[end:]
+        return unicodedata.normalize("NFC", text)
+
+
+def within(value: object, change: Callable[[str], str]) -> object:
+    """``change`` applied to every text in nested lists and dictionaries, keys included."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {within(key, change): within(item, change) for key, item in value.items()}
+    if hasattr(value, "__len__") and hasattr(value, "__iter__"):
+        return [within(item, change) for item in value]
+    return value

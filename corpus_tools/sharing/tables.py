@@ -1,0 +1,108 @@
+"""One session's tables, with pseudonyms and new ids, and without the listed names."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+import pandas as pd
+
+from corpus_tools.sharing.names import Scrubber, within
+from corpus_tools.sharing.people import Pseudonyms, is_generic
+from corpus_tools.store import schema
+from corpus_tools.store.ids import digest
+
+_PEOPLE = re.compile(
+    r"speaker|actor|viewer|entity|partner|owner|ear|target|object|referent_estimate|joint_attention|sees_unknown"
+    r"|both_see|\w+_(sees|gaze|follows)"
+)
+_ACTIONS = re.compile(r"\w+_actions_\w+|partner_next_action")
+
+
+@dataclass
+class SessionScrubber:
+    """``utterances`` is the session's table as it was. ``drop`` names the user's own columns to leave out."""
+
+    utterances: pd.DataFrame
+    session_id: str
+    dyad_id: str
+    people: Pseudonyms
+    scrub: Scrubber
+    drop: Collection[str] = ()
+    ids: dict[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        # An id is a hash of the speaker's name and the span, from which a name could be guessed.
+        self.new_id, self._speakers = self.people.sessions[self.session_id], self.people.speakers[self.dyad_id]
+        rows = zip(self.utterances["utterance_id"], self.utterances["position"], strict=True)
+        self.ids = {old: f"{self.new_id}:{digest(int(position))[:12]}" for old, position in rows}
+        self._text = cache(self.scrub)
+        self._gone: dict[str, int] = {}
+        self.named = set(self.utterances["utterance_id"][self.utterances["text"].map(self.scrub.found).map(bool)])
+
+    def text(self, value: str) -> str:
+        """Any text: an id, an annotator, or words."""
+        kind, _, who = value.partition(":")
+        if kind == "human" and who in self.people.coders:
+            return f"human:{self.people.coders[who]}"
+        return self.ids.get(value) or self._text(value)
+
+    def in_history(self, value: str) -> str:
+        """Text in a journal's entry, which may be a speaker or the id of an utterance that is gone."""
+        if value.startswith(f"{self.session_id}:") and value not in self.ids:
+            return f"{self.new_id}:gone-{self._gone.setdefault(value, len(self._gone) + 1)}"
+        return self._speakers.get(value) or self.text(value)
+
+    def table(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
+        fields = {field["name"]: field for field in schema.definition(name)["fields"]}
+        rows = rows.drop(columns=["session_id", *(set(self.drop) - set(fields))], errors="ignore")
+        if name == "words":
+            rows = self._words(rows)
+        if "words_with_action" in rows:  # Its single words may be the parts of a name.
+            rows = rows.assign(words_with_action=rows["words_with_action"].mask(rows["utterance_id"].isin(self.named)))
+        columns = {}
+        for column, values in rows.items():
+            column = str(column)
+            fixed = "enum" in fields.get(column, {}).get("constraints", {}) or values.dtype.kind != "O"
+            change = self._rule(column)
+            changed = values if fixed else values.astype(object).map(lambda value, f=change: within(value, f))
+            columns[column if column in fields else self._text(column)] = changed
+        if name == "participants":
+            columns["known_as"] = rows["speaker"].where(rows["speaker"].map(is_generic))
+        return pd.DataFrame(columns)
+
+    def _rule(self, column: str) -> Callable[[str], str]:
+        exact: Mapping[str, str] = {"dyad_id": self.people.dyads, "who": self.people.coders}.get(column, {})
+        if _PEOPLE.fullmatch(column):
+            exact = self._speakers
+        if _ACTIONS.fullmatch(column):
+            return self._action
+        return lambda value: exact.get(value) or self.text(value)
+
+    def _action(self, value: str) -> str:
+        """An action and its object, which may be a player."""
+        action, _, thing = value.rpartition(" ")
+        return (
+            f"{self._text(action)} {self._speakers[thing]}" if action and thing in self._speakers else self._text(value)
+        )
+
+    def name_spans(self, words: pd.DataFrame) -> list[tuple[int, int, str]]:
+        """In one utterance's words, the first and last word of each name, and those words as they are released."""
+        tokens = [unicodedata.normalize("NFD", word) for word in words["word"]]
+        owner = [index for index, token in enumerate(tokens) for _ in range(len(token) + 1)]
+        spans: list[tuple[int, int]] = []
+        for _, start, end in self.scrub.found(" ".join(tokens)):
+            first = spans.pop()[0] if spans and spans[-1][1] >= owner[start] else owner[start]
+            spans.append((first, owner[end - 1]))
+        return [(first, last, self.scrub(" ".join(tokens[first : last + 1]))) for first, last in spans]
+
+    def _words(self, words: pd.DataFrame) -> pd.DataFrame:
+        """A name of several words becomes one word, over the same time."""
+        words, gone = words.sort_values(["utterance_id", "position"]).copy(), []
+        for _, rows in words[words["utterance_id"].isin(self.named)].groupby("utterance_id"):
+            for first, last, text in self.name_spans(rows):
+                words.loc[rows.index[first], ["word", "end"]] = [text, rows["end"].iloc[last]]
+                gone += list(rows.index[first + 1 : last + 1])
+        words = words.drop(gone)
+        return words.assign(position=words.groupby("utterance_id").cumcount()).sort_index()
