@@ -14,11 +14,14 @@ class AnalyzeSettings(Config):
     echo_seconds: float = Field(10, ge=0)
     """So is one that starts this soon after the last one ended."""
 
+    referents: dict[str, list[str]] = Field({})
+    """For a thing, the expressions that name it in any dyad. A person's decision for one dyad overrides it."""
+
     answer_seconds: float = Field(15, gt=0)
     """The answer to a spoken clarification request must start this soon after it. Chat has no limit."""
 
     by: list[str] = Field([])
-    """Attributes of sessions or participants between whose groups the corrected rates are compared."""
+    """Attributes of sessions or participants between whose groups the measures are compared."""
 
     margin: float = Field(2, gt=0)
     """The report says how many more of people's labels bring a corrected rate's interval to ± this many points."""

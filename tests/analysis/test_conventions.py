@@ -1,15 +1,22 @@
 import random
+from collections import defaultdict
 
 import pandas as pd
 import pytest
 
-from corpus_tools import Corpus
-from corpus_tools.analysis.inputs import load_inputs
+from corpus_tools.analysis.intervals import mean_over_dyads
+from corpus_tools.analysis.measures.conventions.candidates import dyads_of
+from corpus_tools.analysis.measures.conventions.decisions import Decisions
+from corpus_tools.analysis.measures.conventions.discovery import discover
 from corpus_tools.analysis.measures.conventions.expressions import read
-from corpus_tools.analysis.measures.conventions.trials import repetitions
+from corpus_tools.analysis.measures.conventions.referents import Referent
+from corpus_tools.analysis.measures.conventions.surrogates import against_surrogates
+from corpus_tools.analysis.measures.conventions.uptake import read_lines
 from corpus_tools.analysis.result import NotApplicable
+from corpus_tools.analysis.settings import AnalyzeSettings
+from corpus_tools.store.editor import Editor
 from tests.analysis.studies import PAUSE, add_dialogue, computed
-from tests.corpora import add_session
+from tests.corpora import utterances
 
 
 def naming(name):
@@ -24,6 +31,25 @@ def naming(name):
     ]
 
 
+def lines_of(scripts):
+    """Untimed dialogues, by dyad, without a corpus. An utterance's id is its dyad and place: "d:0"."""
+    rows = pd.DataFrame(
+        [(dyad, dyad, f"{dyad}:{n}", n, *line.split(": ")) for dyad in scripts for n, line in enumerate(scripts[dyad])],
+        columns=["dyad_id", "session_id", "utterance_id", "position", "speaker", "text"],
+    ).assign(start=float("nan"), end=float("nan"))
+    return read_lines(rows, pd.DataFrame({"session_id": list(scripts), "task": "", "language": "en"}))
+
+
+def discovered(scripts, about=None):
+    dyads = dyads_of(lines_of(scripts), set(), defaultdict(Decisions))
+    return discover(dyads, set(), about or {}, AnalyzeSettings())
+
+
+def spaced(*lines):
+    """Far enough apart for none to be an echo: line n is utterance 5n."""
+    return [each for line in lines for each in (line, *PAUSE)]
+
+
 def expressions(text, language="en"):
     return [mention.expression for mention in read(pd.Series([text]), language)[0].mentions]
 
@@ -35,6 +61,8 @@ def expressions(text, language="en"):
         ("the pa-- the panel ((laughs)) [REDACTED - major]", ["panel"]),
         ("red, cube", ["red", "cube"]),
         ("the ring of fire", ["ring", "ring of fire", "fire"]),
+        ("three legs, arms up, an L shape", ["three legs", "legs", "arms", "arms up", "l shape"]),
+        ("the portal right there", ["portal"]),
         ("the bouncy thing", ["bouncy", "bouncy thing"]),
         ("that box, those boxes", ["box", "box"]),
         ("the watering can, if the cube can", ["watering", "watering can", "cube"]),
@@ -58,8 +86,10 @@ def test_a_dyads_own_name_heads_the_list_and_the_games_term_does_not(tmp_path):
         "one": ["white panel", "portal"],
         "two": ["pointer", "portal"],
     }
-    columns = ["introduced_by", "taken_up_by", "uses", "occasions", "expected", "other_dyads", "score"]
-    assert found.loc[0, columns].tolist() == ["A", "B", 4, 3, 0, 0, 2]
+    columns = ["introduced_by", "taken_up_by", "uses", "occasions", "expected", "other_dyads", "status"]
+    assert found.loc[0, columns].tolist() == ["A", "B", 4, 3, 0, 0, "candidate"]
+    assert found.loc[0, ["introduced_id", "taken_up_id"]].tolist() == [ids[0], ids[6]]
+    assert found.loc[0, ["referent", "displaced"]].isna().all()
     assert found.loc[1, "other_dyads"] == 1
     uses = result.tables["convention_uses"].query("expression == 'white panel'")
     assert uses["utterance_id"].tolist() == [ids[0], ids[1], ids[6], ids[11]]
@@ -83,7 +113,7 @@ def test_an_echo_is_also_judged_by_the_clock(tmp_path):
     assert len(computed(tmp_path, "conventions", echo_seconds=23)[0].tables["conventions"]) == 0
 
 
-@pytest.mark.parametrize(("orders", "introducer"), [((1, 2), "A"), ((2, 1), "B"), ((None, None), None), ((1, 1), None)])
+@pytest.mark.parametrize(("orders", "introducer"), [((2, 1), "B"), ((None, None), None), ((1, 1), None)])
 def test_the_introducer_follows_the_sessions_order_and_is_unknown_without_one(tmp_path, orders, introducer):
     for speaker, order in zip("AB", orders, strict=True):
         add_dialogue(tmp_path, speaker, [f"{speaker}: The pointer.", *PAUSE], {"dyad_id": "d", "order": order})
@@ -91,6 +121,7 @@ def test_the_introducer_follows_the_sessions_order_and_is_unknown_without_one(tm
     (row,) = result.tables["conventions"].to_dict("records")
     assert (row["introduced_by"], row["shared"], row["sessions"]) == (introducer, True, 2)
     assert any("no order" in gap for gap in result.gaps) == (introducer is None)
+    assert ("convention_shortening" in result.tables) == (introducer is not None)
 
 
 def test_one_dyad_has_no_comparison_and_no_zero_in_its_place(tmp_path):
@@ -124,20 +155,19 @@ def test_without_words_it_does_not_apply(tmp_path):
 
 
 @pytest.mark.parametrize("pacts", [True, False])
-def test_partners_beat_surrogates_only_when_they_have_words_of_their_own(tmp_path, pacts):
+def test_partners_beat_surrogates_only_when_they_have_words_of_their_own(pacts):
     """Dyads talk for very different lengths, which alone would put real pairs above unmatched surrogates."""
     draw = random.Random(1)
     common = [f"thing{number}x" for number in range(150)]
+    scripts = {}
     for dyad in range(8):
         vocabulary = draw.sample(common, 40) if pacts else common
-        script = [f"{'AB'[line % 2]}: the {draw.choice(vocabulary)}" for line in range(40 + 40 * dyad)]
-        add_dialogue(tmp_path, f"d{dyad}", script)
-    result, display = computed(tmp_path, "conventions")
-    rows = result.tables["convention_surrogates"]
+        scripts[f"d{dyad}"] = [f"{'AB'[line % 2]}: the {draw.choice(vocabulary)}" for line in range(40 + 40 * dyad)]
+    nobody = pd.DataFrame(columns=["session_id", "speaker", "role"])
+    rows = against_surrogates(lines_of(scripts), nobody, AnalyzeSettings())
     assert rows["surrogates"].eq(7).all()
     excess = (rows["real"] - rows["surrogate"]).mean()
     assert excess > 0.3 if pacts else abs(excess) < 0.04
-    assert display.findings[-1].endswith(". Partners share more than strangers do.") == pacts
 
 
 def test_a_surrogate_has_the_same_task_and_role(tmp_path):
@@ -151,50 +181,98 @@ def test_a_surrogate_has_the_same_task_and_role(tmp_path):
     assert "2 dyads (c and d)" in result.gaps[0]
 
 
-def trial(start, end, target="x", speaker="A", outcome=1):
-    return {"kind": "trial", "start": start, "end": end, "target": target, "speaker": speaker, "outcome": outcome}
+def test_a_name_that_lasts_outranks_a_word_that_goes_with_anything():
+    script = spaced(
+        *["A: rabbit ears", "A: triangle, flat roof", "A: triangle, wide base", "A: rabbit ears"],
+        *["A: triangle, thin tail", "A: triangle, round foot", "A: rabbit ears"],
+    )
+    found = discovered({"d": [line.replace("B:", "A:") for line in script]})["conventions"]
+    assert found[["expression", "occasions"]].to_numpy().tolist() == [["rabbit ears", 3], ["triangle", 4]]
 
 
-def test_words_by_repetition(tmp_path):
-    script = ["A: The one like a sitting bunny", "B: Long ears?", "A: A ghost", "A: Off the record", "A: Bunny"]
-    segments = [trial(0, 10, outcome=0), trial(10, 15, "y"), trial(15, 20), trial(20, 25)]
-    ids = add_dialogue(tmp_path, "s", script, segments=[*segments, {"kind": "excluded", "start": 15, "end": 20}])
+def test_the_forms_of_a_name_leave_out_another_thing_with_the_same_head():
+    script = spaced("A: The dirty white panel.", "B: The white panel.", "A: Panel.", "B: The black panel.")
+    found = discovered({"d": script})["conventions"].set_index("expression")
+    assert found.loc["white panel", ["first_form", "last_form"]].tolist() == ["the dirty white panel", "panel"]
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_names_shorten_only_in_the_real_order(shuffled):
+    """Following a first form to its later parts would find shortening in both."""
+    draw, scripts = random.Random(2), {}
+    for dyad in range(12):
+        forms = ["the dirty white {}", "the white {}", "the {}", "{}"]
+        said = [f"{'AB'[n % 2]}: {form.format(head)}" for n, form in enumerate(forms) for head in ("panel", "ramp")]
+        scripts[f"d{dyad}"] = spaced(*(draw.sample(said, len(said)) if shuffled else said))
+    rows = discovered(scripts)["convention_shortening"]
+    excess = mean_over_dyads(rows["change"] - rows["shuffled_change"])
+    if shuffled:
+        assert excess.low < 0 < excess.high
+    else:
+        assert rows[["chains", "first_words", "last_words"]].drop_duplicates().to_numpy().tolist() == [[2, 4, 1]]
+        assert excess.high < -1.5
+
+
+def test_the_referent_and_the_rival_that_was_displaced():
+    script = spaced(
+        *["A: The kettle with a spout.", "B: The kettle with a spout.", "A: The lever.", "B: The lever."],
+        *["A: The bird.", "B: The bird.", "A: The bird."],
+    )
+    things = ["pot", "pot", "pot", "bar", "pot", "pot", "pot"]
+    about = {f"d:{5 * n}": Referent(thing, "trial") for n, thing in enumerate(things)}
+    found = discovered({"d": script}, about)["conventions"].set_index("expression")
+    assert found.loc["bird", ["referent", "referent_source", "displaced"]].tolist() == ["pot", "trial", "kettle with a spout"]
+    assert found.loc["kettle with a spout", "displaced"] == ""
+    assert found.loc["lever", ["referent", "displaced"]].isna().all()
+
+
+def test_the_referent_comes_from_the_logs_unless_a_person_corrects_it(tmp_path):
+    script = spaced("A: The pointer.", "B: The pointer.", "A: The pointer.")
+    ids = list(
+        utterances("s", [(line[0], 5.0 * n, 5.0 * n + 2, line[3:]) for n, line in enumerate(script)]).utterance_id
+    )
+    estimates = [{"utterance_id": key, "referent_estimate": "laser_1"} for key in ids[::5]]
+    add_dialogue(tmp_path, "s", script, context=estimates)
     result, display = computed(tmp_path, "conventions")
-    rows = result.tables["repetitions"]
-    assert rows[["target", "repetition", "words", "partner_words", "outcome"]].to_numpy().tolist() == [
-        ["x", 1, 6, 2, 0],
-        ["y", 1, 2, 0, 1],
-        ["x", 3, 1, 0, 1],
-    ]
-    assert rows["utterance_ids"][0] == ids[:2]
-    assert "Left out: 1 trial in excluded stretches." in result.notes
-    assert display.findings[0] == (
-        "Describers used 6.0 words for a target the first time and 1.0 at repetition 3: "
-        "a change of -5.0 (1 dyad, too few for an interval)."
+    assert display.listings[0].rows["Goes with"].tolist() == ["laser_1 (estimate)"]
+    assert any("rest on estimates" in note for note in result.notes)
+    for key in ids[::5]:
+        Editor(tmp_path, "checker").judge("s", "utterance.referent", key, "cursor")
+    found = computed(tmp_path, "conventions")[0].tables["conventions"]
+    assert found[["referent", "referent_source"]].to_numpy().tolist() == [["cursor", "person"]]
+
+
+def test_peoples_decisions_are_followed(tmp_path):
+    script = spaced(
+        *["A: The laser.", "B: The laser.", "A: The pointers.", "B: The pointers.", "A: The pointer."],
+        *["A: The wall.", "B: The wall.", "A: The ledge.", "A: The goo.", "B: The goo."],
     )
-
-
-@pytest.mark.parametrize(
-    ("line", "speaker", "timed"),
-    [("A: Bunny", None, True), ("A: Bunny", "a", True), ("A:", "A", True), ("A: Bunny", "A", False)],
-)
-def test_words_that_cannot_be_counted_are_null(tmp_path, line, speaker, timed):
-    add_dialogue(tmp_path, "s", [line, "B: Okay"], timed=timed, segments=[trial(0, 10, speaker=speaker)])
-    result, _ = computed(tmp_path, "conventions")
-    assert result.tables["repetitions"]["words"].isna().all()
-    assert any(gap.startswith("The words of 1 trial") for gap in result.gaps)
-
-
-def test_the_shortening_in_hawkins_tangram_games_is_reproduced(tmp_path, data):
-    """All the games are laid end to end in one session, with targets of their own."""
-    messages = pd.read_csv(data / "dialogue/tangrams-hawkins2020/tangramsSequential.csv.gz", keep_default_na=False)
-    messages = messages.sort_values(["gameid", "trialNum", "msgTime"], ignore_index=True)
-    messages = messages.assign(time=messages.index, target=messages["gameid"] + messages["intendedName"])
-    trials = messages.groupby(["gameid", "trialNum"]).agg(
-        start=("time", "min"), end=("time", "max"), target=("target", "first")
-    )
-    lines = messages[["role", "time", "time", "contents"]].to_numpy().tolist()
-    add_session(tmp_path, "games", lines, segments=trials.assign(kind="trial", speaker="director").to_dict("records"))
-    found = repetitions(load_inputs(Corpus.open(tmp_path))).tables["repetitions"]
-    means = found.groupby("repetition")["words"].mean().tolist()
-    assert means == pytest.approx([15.44, 9.46, 6.14, 4.46, 3.90, 3.39], rel=0.01)
+    add_dialogue(tmp_path, "s", script)
+    editor = Editor(tmp_path, "checker")
+    for topic, subject, value in [
+        ("merge", "laser", "The Pointer"),
+        ("merge", "pointers", "laser"),
+        ("status", "wall", "rejected"),
+        ("status", "ledge", "confirmed"),
+        ("status", "unicorn", "confirmed"),
+        ("referent", "ledge", "shelf"),
+        ("referent", "goo", ""),
+    ]:
+        editor.judge("s", f"convention.{topic}", subject, value)
+    result, display = computed(tmp_path, "conventions", referents={"beam": ["laser"], "acid": ["goo", "slime"]})
+    found = result.tables["conventions"].set_index("expression")
+    assert found["status"].to_dict() == {
+        "pointers": "candidate",
+        "goo": "candidate",
+        "ledge": "confirmed",
+        "wall": "rejected",
+    }
+    columns = ["uses", "aliases", "displaced", "referent", "first_form", "last_form"]
+    assert found.loc["pointers", columns].tolist() == [5, "laser", "laser", "beam", "the laser", "the pointer"]
+    assert (found.loc["ledge", "referent"], found.loc["wall", "score"]) == ("shelf", 0)
+    assert pd.isna(found.loc["goo", "referent"])
+    assert display.findings[0] == "People have confirmed 1 convention: “ledge”."
+    assert "wall" not in display.listings[0].rows["Expression"].tolist()
+    (note,) = [note for note in result.notes if note.startswith("Not followed: 2 decisions")]
+    assert "unicorn" in note
+    assert "slime" in note

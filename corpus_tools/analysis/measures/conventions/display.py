@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from corpus_tools.analysis.intervals import Estimate, mean_over_dyads
+from corpus_tools.analysis.measures.conventions import summary
+from corpus_tools.analysis.measures.conventions.claims import claim, stated
+from corpus_tools.analysis.measures.conventions.display_trials import over_trials
 from corpus_tools.analysis.result import Colours, Display, Example, Figure, Listing, Tables
 from corpus_tools.analysis.wording import count, listed
 
@@ -16,20 +18,30 @@ _EXAMPLES = 4
 
 def present(tables: Tables, colours: Colours) -> Display:
     parts = [_candidates(tables["conventions"], tables["convention_uses"], colours)]
+    if "convention_shortening" in tables:
+        parts.append(_shortening(tables))
     if "convention_surrogates" in tables:
-        parts.append(_against_chance(tables["convention_surrogates"]))
+        parts.append(_against_chance(tables))
     if "repetitions" in tables:
-        parts.insert(0, _by_repetition(tables["repetitions"]))
+        parts.insert(0, over_trials(tables))
     return Display.of(parts)
 
 
 def _candidates(conventions: pd.DataFrame, uses: pd.DataFrame, colours: Colours) -> Display:
     if conventions.empty:
         return Display(["No expression was brought up afresh by both partners of any dyad."])
-    common = (conventions["other_dyads"] >= 0.5) | conventions["game_term"]
-    own = conventions[~common & conventions["variant_of"].isna()].sort_values("score", ascending=False, kind="stable")
+    conventions = conventions[conventions["status"] != "rejected"]
+    confirmed = conventions["status"] == "confirmed"
+    common = ((conventions["other_dyads"] >= 0.5) | conventions["game_term"]) & ~confirmed
+    own = conventions[confirmed | (~common & conventions["variant_of"].isna())]
+    own = own.sort_values(["status", "score"], ascending=False, kind="stable")
     widespread = conventions[common]
-    findings = [_shared(own)]
+    findings = []
+    if confirmed.any():
+        names = _quoted(own.loc[own["status"] == "confirmed", "expression"].unique())
+        findings.append(f"People have confirmed {count(confirmed.sum(), 'convention')}: {names}.")
+    if own.empty or (own["status"] == "candidate").any():
+        findings.append(_shared(own[own["status"] == "candidate"]))
     if len(widespread):
         terms = widespread.groupby("expression")["occasions"].sum().nlargest(5)
         findings.append(f"Common terms, used by most dyads or in the game's logs, include {_quoted(terms.index)}.")
@@ -43,9 +55,9 @@ def _candidates(conventions: pd.DataFrame, uses: pd.DataFrame, colours: Colours)
         _timeline(own.loc[own["dyad_id"] == dyad_id, keys].head(_FOR_A_DYAD).merge(uses), colours)
         for dyad_id in best["dyad_id"].head(_TIMELINES)
     ]
-    traced = best.dropna(subset="introduced_by")[keys].head(_EXAMPLES).merge(uses)
+    traced = best.dropna(subset="introduced_id")[keys].head(_EXAMPLES).merge(uses)
     examples = [_example(rows) for _, rows in traced.groupby(keys, sort=False)]
-    return Display(findings, timelines, [_listing(shown, conventions, len(best))], examples)
+    return Display(findings, timelines, [_listing(shown, len(best))], examples)
 
 
 def _shared(own: pd.DataFrame) -> str:
@@ -69,27 +81,30 @@ def _quoted(expressions: Iterable[str]) -> str:
     return listed(f"“{expression}”" for expression in expressions)
 
 
-def _listing(shown: pd.DataFrame, conventions: pd.DataFrame, dyads: int) -> Listing:
+def _listing(shown: pd.DataFrame, dyads: int) -> Listing:
     shown = shown.sort_values("dyad_id", kind="stable")
-    variants = conventions[conventions["dyad_id"].isin(shown["dyad_id"])].groupby(["dyad_id", "variant_of"])
-    beside = variants["expression"].agg(lambda forms: ", ".join(forms[:2])).to_dict()
+    changed = (shown["first_form"].str.count(" ") != shown["last_form"].str.count(" ")).fillna(False)
+    guessed = (shown["referent_source"] == "estimate").fillna(False)
     unknown = shown["shared"].map({True: "unknown", False: "nobody"})
     rows = pd.DataFrame(
         {
             "Dyad": shown["dyad_id"],
             "Expression": shown["expression"],
-            "Often with": [beside.get(key, "") for key in zip(shown["dyad_id"], shown["expression"], strict=True)],
+            "Status": shown["status"],
+            "First and last form": (shown["first_form"] + " → " + shown["last_form"]).where(changed, ""),
+            "Goes with": shown["referent"].mask(guessed, shown["referent"] + " (estimate)").fillna("unknown"),
+            "Displaced": shown["displaced"].fillna(""),
             "Introduced by": shown["introduced_by"].fillna("unknown"),
             "Taken up by": shown["taken_up_by"].fillna(unknown),
-            "Uses": shown["uses"],
             "Occasions": shown["occasions"],
             "Other dyads using it": ["unknown" if pd.isna(share) else f"{share:.0%}" for share in shown["other_dyads"]],
         }
     ).reset_index(drop=True)
+    rows = rows.loc[:, ~rows.isin(["", "unknown"]).all()]
     part = shown["dyad_id"].nunique()
     caption = (
         f"The best few of {'each dyad' if part == dyads else f'{part} of the {dyads:,} dyads that have any'}, without "
-        "the game's terms. Uses are utterances; occasions leave out echoes. The conventions table has them all."
+        "the game's terms. Occasions are uses, leaving out echoes. The conventions table has them all."
     )
     return Listing("Candidate conventions", caption, rows)
 
@@ -128,72 +143,45 @@ def _example(uses: pd.DataFrame) -> Example:
     return Example(f"“{uses['expression'].iloc[0]}” in dyad {uses['dyad_id'].iloc[0]}", list(remarks), remarks)
 
 
-def _against_chance(surrogates: pd.DataFrame) -> Display:
+def _shortening(tables: Tables) -> Display:
     from corpus_tools.analysis import charts
 
-    shares = 100 * surrogates.groupby("dyad_id")[["real", "surrogate"]].mean()
-    excess = mean_over_dyads(shares["real"] - shares["surrogate"])
+    dyads = tables["convention_shortening"].dropna(subset="shuffled_change")
+    if dyads.empty:
+        return Display()
+    finding = (
+        f"The phrases around the candidates had {dyads['first_words'].mean():.2f} words at first and "
+        f"{dyads['last_words'].mean():.2f} on their last occasion. Beyond the change in shuffled talk, that is "
+        f"{stated(tables, summary.PHRASES, 2)}.{claim(tables, summary.PHRASES, -1, 'names get shorter')} "
+        f"For the whole utterances it is {stated(tables, summary.UTTERANCES, 1)}."
+    )
+    if len(dyads) == 1:
+        return Display([finding])
+    orders = {"change": "Real order", "shuffled_change": "Shuffled order"}
+    rows = dyads.rename(columns=orders).melt("dyad_id", list(orders.values()), "order", "words")
+    chart = charts.dyads_and_means(rows, "order", "words", "Words in the last phrase, less those in the first")
+    caption = (
+        f"{charts.key(len(dyads))} Phrases are chained by their head word, the game's terms among them, and the "
+        "candidates are found afresh in each shuffled order. Phrases with one head may name different things."
+    )
+    return Display([finding], [Figure("Shortening, against shuffled talk", caption, chart)])
+
+
+def _against_chance(tables: Tables) -> Display:
+    from corpus_tools.analysis import charts
+
+    shares = 100 * tables["convention_surrogates"].groupby("dyad_id")[["real", "surrogate"]].mean()
     finding = (
         f"Partners shared {shares['real'].mean():.1f}% of their expressions beyond an echo, and surrogate pairs "
-        f"{shares['surrogate'].mean():.1f}%: a difference of {excess.value:.1f} points ({excess.bounds()})."
-        f"{_verdict(excess)}"
+        f"{shares['surrogate'].mean():.1f}%: a difference in points of {stated(tables, summary.SHARING, 1)}."
+        f"{claim(tables, summary.SHARING, +1, 'partners share more than strangers do')}"
     )
     rows = shares.rename(columns={"real": "Real pairs", "surrogate": "Surrogate pairs"}).reset_index()
     rows = rows.melt("dyad_id", var_name="pairs", value_name="share")
     chart = charts.dyads_and_means(rows, "pairs", "share", "Expressions shared beyond an echo (%)")
     caption = (
-        f"{charts.key(excess.dyads)} Surrogates are matched on task, role and number of words. Real partners also "
+        f"{charts.key(len(shares))} Surrogates are matched on task, role and number of words. Real partners also "
         "share a situation, so a difference does not by itself show that they adapted to each other. "
         "And since they talk of the same things at once, more of their uses count as echoes, which works against them."
     )
     return Display([finding], [Figure("Real pairs against surrogate pairs", caption, chart)])
-
-
-def _verdict(excess: Estimate) -> str:
-    if excess.low is None or excess.high is None:
-        return ""
-    if excess.low > 0:
-        return " Partners share more than strangers do."
-    return " The data do not show that partners share more than strangers do."
-
-
-def _by_repetition(trials: pd.DataFrame) -> Display:
-    from corpus_tools.analysis import charts
-
-    trials = trials.dropna(subset=["repetition", "words"]).astype({"repetition": int, "words": float})
-    keys = ["dyad_id", "target"]
-    firsts = trials[trials["repetition"] == 1]
-    pairs = firsts.merge(trials[trials["repetition"] > 1], on=keys, suffixes=("_first", ""))
-    if pairs.empty:
-        return Display(["No dyad has both a first and a later description of any target, so none can be compared."])
-    reached = pairs["repetition"].value_counts()
-    last = reached.index[reached >= reached.max() / 2].max()
-    pairs = pairs[pairs["repetition"] == last]
-    words = pairs.groupby("dyad_id")[["words_first", "words"]].mean()
-    change = mean_over_dyads(words["words"] - words["words_first"])
-    findings = [
-        f"Describers used {words['words_first'].mean():.1f} words for a target the first time and "
-        f"{words['words'].mean():.1f} at repetition {last}: a change of {change.value:+.1f} ({change.bounds()})."
-    ]
-    key = "Thin lines are dyads. The thick line is their mean, with a 95% interval where there are enough of them."
-    chart = charts.course(trials, "repetition", "words", "Repetition", "The describer's words in a trial")
-    figures = [Figure("Words by repetition", key, chart)]
-    scored = pairs.dropna(subset=["outcome_first", "outcome"]).groupby("dyad_id")[["outcome_first", "outcome"]].mean()
-    if len(scored):
-        change = mean_over_dyads(scored["outcome"] - scored["outcome_first"])
-        findings.append(
-            f"The mean outcome of those trials went from {scored['outcome_first'].mean():.2f} to "
-            f"{scored['outcome'].mean():.2f}: a change of {change.value:+.2f} ({change.bounds(2)})."
-        )
-        chart = charts.course(trials, "repetition", "outcome", "Repetition", "Mean outcome")
-        figures.append(Figure("Outcome by repetition", key, chart))
-    changes = (pairs["words"] - pairs["words_first"]).sort_values(kind="stable")
-    typical = pairs.loc[changes.index[len(changes) // 2]]
-    own = trials[(trials["dyad_id"] == typical["dyad_id"]) & (trials["target"] == typical["target"])]
-    own = own[own["repetition"] <= last]
-    remarks = {
-        ids[0]: f"repetition {n}" for n, ids in zip(own["repetition"], own["utterance_ids"], strict=True) if len(ids)
-    }
-    title = f"Target {typical['target']} in dyad {typical['dyad_id']}, whose change in length is the median"
-    quoted = [utterance_id for ids in own["utterance_ids"] for utterance_id in ids]
-    return Display(findings, figures, examples=[Example(title, quoted, remarks)] if quoted else [])

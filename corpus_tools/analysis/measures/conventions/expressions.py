@@ -2,9 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import pandas as pd
 from corpus_tools.text import spoken
 
 LONGEST = 4
+_JOINS = frozenset({"of", "with"})
 _INTERNATIONAL = frozenset({"ok", "okay", "okej", "okey", "yes", "yeah", "haha", "hahaha", "hm", "hmm", "mm", "mhm"})
 _CUT_OFF = re.compile(r"[^\W_]+(?:-+|[–—])(?=\s|$)")
 _DRAWN_OUT = re.compile(r"(.)\1{2,}")  # "Ooooh", "hmmmm".
@@ -27,9 +29,24 @@ class Mention(NamedTuple):
     naming: bool
 
 
+class Phrase(NamedTuple):
+    """All the words around a head, however many: "dirty white panel" around "panel".
+
+    ``form`` is as they were said, with any determiner, and ``words`` are without it, with plurals as singulars.
+    """
+
+    head: str
+    form: str
+    words: tuple[str, ...]
+
+
 class Reading(NamedTuple):
-    length: int
+    """``content`` has the distinct words that can be part of a name, with plurals as singulars."""
+
+    words: list[str]
+    content: frozenset[str]
     mentions: list[Mention]
+    phrases: list[Phrase]
 
 
 @dataclass(frozen=True)
@@ -41,7 +58,16 @@ class Lexicon:
     light: frozenset[str] = frozenset()
     links: frozenset[str] = frozenset()
     determiners: frozenset[str] = frozenset()
+    counts: frozenset[str] = frozenset()
+    particles: frozenset[str] = frozenset()
     plurals: bool = False
+
+    def head(self, words: Iterable[str]) -> str:
+        """The last telling word before any link: "panel" in "white panel", "ring" in "ring of fire"."""
+        every = list(words)
+        first = list(takewhile(lambda word: word not in self.links, every)) or every
+        bare = [word for word in first if word not in self.particles and word not in self.counts] or first
+        return ([word for word in bare if word not in self.light] or bare)[-1]
 
     def is_content(self, word: str) -> bool:
         if word in self.general or not any(map(str.isalpha, word)) or (len(word) == 1 and word.isascii()):
@@ -63,12 +89,12 @@ def lexicon(language: str) -> Lexicon:
         return Lexicon(blank.tokenizer, _INTERNATIONAL.union(blank.Defaults.stop_words))
     lists = tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
     classes = {name: frozenset(members.split()) for name, members in lists.items()}
-    general = classes["function"] | classes["discourse"] | classes["everyday"]
-    return Lexicon(blank.tokenizer, general, classes["light"], classes["links"], classes["determiners"], plurals=True)
+    general = classes.pop("function") | classes.pop("discourse") | classes.pop("everyday")
+    return Lexicon(blank.tokenizer, general, **classes, plurals=True)
 
 
 def read(texts: pd.Series, language: str) -> list[Reading]:
-    """The expressions of each text: up to four words within a clause, which begin and end with a content word.
+    """The expressions of each text: up to four words within a clause, built around a content word.
 
     A regular English plural is read as its singular, where ``texts`` hold that too.
 
@@ -83,11 +109,14 @@ def read(texts: pd.Series, language: str) -> list[Reading]:
     readings = {}
     for text, found in clauses.items():
         mentions: list[Mention] = []
-        length = 0
+        phrases: list[Phrase] = []
+        said: list[str] = []
         for clause in found:
-            mentions += _mentions(clause, length, forms, known)
-            length += len(clause)
-        readings[text] = Reading(length, mentions)
+            mentions += _mentions(clause, len(said), forms, known)
+            phrases += _phrases(clause, forms, known)
+            said += clause
+        telling = {forms[word] for word in said if word in forms} | (known.counts | known.particles) & set(said)
+        readings[text] = Reading(said, frozenset(telling), mentions, phrases)
     return [readings[text] for text in texts]
 
 
@@ -111,26 +140,64 @@ def _singular(word: str, content: set[str]) -> str:
 
 def _is_container(clause: list[str], place: int) -> bool:
     """Whether this is the "can" of "watering can", and not the modal."""
-    return clause[place] == "can" and re.fullmatch(r"\w+(?<!th)ing", clause[place - 1]) is not None
+    return place > 0 and clause[place] == "can" and re.fullmatch(r"\w+(?<!th)ing", clause[place - 1]) is not None
 
 
 def _mentions(clause: list[str], offset: int, forms: dict[str, str], known: Lexicon) -> Iterator[Mention]:
     led = False
     for first, word in enumerate(clause):
+        letter = len(word) == 1 and word != "a" and _at(clause, first + 1) in ("shape", "shaped")  # "L shape".
+        if word in forms or letter or (word in known.counts and _at(clause, first + 1) in forms):
+            run: list[str] = []
+            telling = letter
+            for last in range(first, min(first + LONGEST, len(clause))):
+                following = clause[last]
+                form = forms.get(following, following)
+                particle = following in known.particles and clause[last - 1] in forms
+                if following == "right" and _at(clause, last + 1) in known.general:  # "The portal right there".
+                    break
+                closes = following in forms or particle or _is_container(clause, last)
+                if form in run or not (closes or following in known.links or last == first):
+                    break  # A repeated word is a restart, as in "the panel the panel".
+                run.append(form)
+                telling = telling or (following in forms and form not in known.light)
+                at_end = _at(clause, last + 1) not in forms
+                if closes and telling and (at_end or word in forms):
+                    naming = at_end and (led or (first == 0 and last + 1 == len(clause)))
+                    yield Mention(" ".join(run), offset + first, len(run), naming)
+                if particle:
+                    break
         if word not in forms:
             led = word in known.determiners
+
+
+def _phrases(clause: list[str], forms: dict[str, str], known: Lexicon) -> Iterator[Phrase]:
+    """Each run of content words, with what "of" or "with" joins to it."""
+
+    def inside(place: int) -> bool:
+        """A participle that leads on is outside: "a snake standing on its tail"."""
+        word, before, after = (_at(clause, place + step) for step in (0, -1, 1))
+        leads_on = known.plurals and word.endswith("ing") and after in known.links | known.determiners
+        if leads_on and place and before in forms and word not in known.light:
+            return False
+        return word in forms or (bool(word) and _is_container(clause, place))
+
+    for first in range(len(clause)):
+        if not inside(first) or (first and inside(first - 1)):
             continue
-        run: list[str] = []
-        for last in range(first, min(first + LONGEST, len(clause))):
-            following = clause[last]
-            content = following in forms or _is_container(clause, last)
-            if not content and following not in known.links:
-                break
-            form = forms.get(following, following)
-            if form in run:  # A restart, as in "the panel the panel".
-                break
-            run.append(form)
-            if content and any(part not in known.light and part not in known.links for part in run):
-                at_end = last + 1 == len(clause) or clause[last + 1] not in forms
-                naming = at_end and (led or (first == 0 and last + 1 == len(clause)))
-                yield Mention(" ".join(run), offset + first, len(run), naming)
+        end = place = first
+        while inside(place):
+            end = place = place + 1
+            if _at(clause, place) in _JOINS & known.links:
+                place += 1
+                while _at(clause, place) in known.determiners or _at(clause, place) in known.counts:
+                    place += 1
+        said = [word for place, word in enumerate(clause[first:end], first) if word != _at(clause, place + 1)]
+        words = tuple(forms.get(word, word) for word in said)
+        if words:
+            led = clause[first - 1 : first] if first and clause[first - 1] in known.determiners else []
+            yield Phrase(known.head(words), " ".join(led + said), words)
+
+
+def _at(clause: list[str], place: int) -> str:
+    return clause[place] if place < len(clause) else ""

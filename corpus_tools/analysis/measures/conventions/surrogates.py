@@ -19,7 +19,7 @@ from corpus_tools.analysis.settings import AnalyzeSettings
 
 MOST_SURROGATES = 10
 FEWEST_WORDS = 30
-_MOST_TRIED = 200
+_MOST_TRIED = 100
 
 _COLUMNS = {"dyad_id": "string", "speaker": "string", "surrogates": "int64", "words": "float64"}
 _COLUMNS |= {"real": "float64", "surrogate": "float64"}
@@ -50,8 +50,10 @@ def against_surrogates(lines: list[Line], participants: pd.DataFrame, settings: 
             playing[slot].append(dyad_id)
     rows = []
     for dyad_id, dyad in dyads.items():
-        strangers = sorted({other for slot in dyad for other in playing[slot]} - {dyad_id})
-        random.Random(dyad_id).shuffle(strangers)
+        draw = random.Random(dyad_id)
+        drawn = {other for slot in dyad for other in draw.sample(playing[slot], min(_MOST_TRIED, len(playing[slot])))}
+        strangers = sorted(drawn - {dyad_id})
+        draw.shuffle(strangers)
         for speaker in sorted({speaker for voices in dyad.values() for speaker in voices}):
             partner = _partner_uses(dyad, speaker)
             matches = (match for other in strangers[:_MOST_TRIED] for match in _matches(dyad, speaker, dyads[other]))
@@ -74,7 +76,7 @@ def _voices(lines: list[Line], participants: pd.DataFrame) -> dict[str, Dyad]:
         voice = voices.setdefault(line.speaker, Voice(roles.get((line.session_id, line.speaker))))
         said = len(voice.lines)
         voice.mentions += [(m.expression, said + m.offset, said + m.offset + m.length - 1) for m in line.mentions]
-        voice.lines += [line] * line.length
+        voice.lines += [line] * len(line.words)
     return dyads
 
 

@@ -54,6 +54,19 @@ def repetitions(inputs: Inputs) -> Result:
     return Result({"repetitions": kept}, notes, gaps)
 
 
+def paired(rows: pd.DataFrame, repetition: int | None = None) -> pd.DataFrame:
+    """The later trials, or those at ``repetition``, each beside the first of its target."""
+    rows = rows.dropna(subset="repetition")
+    later = rows[rows["repetition"] > 1 if repetition is None else rows["repetition"] == repetition]
+    return rows[rows["repetition"] == 1].merge(later, on=["dyad_id", "target"], suffixes=("_first", ""))
+
+
+def last_repetition(trials: pd.DataFrame) -> int | None:
+    """The last that half of the repeated targets reached, of the trials whose words are known."""
+    reached = paired(trials.dropna(subset="words"))["repetition"].value_counts()
+    return int(reached.index[reached >= reached.max() / 2].max()) if len(reached) else None
+
+
 def _descriptions(trials: pd.DataFrame, talk: pd.DataFrame, players: set[str]) -> list[dict[str, Any]]:
     starts, speakers, ids = talk["start"].to_numpy(float), talk["speaker"].to_numpy(), talk["utterance_id"].to_numpy()
     words = talk["words"].where(talk["text"] != "").to_numpy(float)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from corpus_tools.analysis.measures.conventions.expressions import Mention, Reading, read
+from corpus_tools.analysis.measures.conventions.expressions import Mention, Phrase, Reading, read
 from corpus_tools.analysis.settings import AnalyzeSettings
 
 
@@ -22,8 +22,10 @@ class Line(NamedTuple):
     end: float
     task: str
     language: str
-    length: int
+    words: list[str]
+    content: frozenset[str]
     mentions: list[Mention]
+    phrases: list[Phrase]
 
 
 def read_lines(utterances: pd.DataFrame, sessions: pd.DataFrame) -> list[Line]:
@@ -33,7 +35,7 @@ def read_lines(utterances: pd.DataFrame, sessions: pd.DataFrame) -> list[Line]:
     readings: dict[int, Reading] = {}
     for language, texts in rows.groupby("language")["text"]:
         readings.update(zip(texts.index, read(texts, str(language)), strict=True))
-    fields = rows[list(Line._fields[1:-2])].itertuples(name=None)
+    fields = rows[list(Line._fields[1 : -len(Reading._fields)])].itertuples(name=None)
     return [Line._make((*row, *readings[row[0]])) for row in fields]
 
 
