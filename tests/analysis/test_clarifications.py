@@ -1,7 +1,12 @@
+import numpy as np
+import pandas as pd
 import pytest
 
+from corpus_tools.analysis.measures.clarifications.model import CUES, fit_model
 from corpus_tools.analysis.result import NotApplicable
+from corpus_tools.store.editor import Editor
 from tests.analysis.studies import add_dialogue, computed
+from tests.corpora import utterances
 
 
 def links(corpus, script, **options):
@@ -15,7 +20,7 @@ def links(corpus, script, **options):
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        (["A: Take the cube", "A: Um", "B: Which? #specific", "A: Uh", "A: Red", "B: Okay"], [(2, 0, 4, 4)]),
+        (["A: Take the cube", "A: Um", "B: Which? #specific", "A: Uh", "A: Red", "B: Okay"], [(2, 0, 4, 5)]),
         (
             ["A: The cube", "B: What? #open", "A: The cube", "B: Red? #candidate", "A: Yes"],
             [(1, 0, 2, 4), (3, 2, 4, 4)],
@@ -25,8 +30,19 @@ def links(corpus, script, **options):
         (["B: What? #open", "A: Nothing"], [(0, None, 1, 1)]),
         (["A: Turn it", "B: Like this? #action_check", "A: Yes"], [(1, None, 2, 2)]),
         (["A: A tower", "A: Yeah, okay", "B: How tall? #specific", "A: The", "A: Six"], [(2, 0, 4, 4)]),
+        (["A: The cube", "B: Which? #specific", "A: Yeah", "A: Sorry", "A: Red"], [(1, 0, 4, 4)]),
+        (["A: Pull the lever", "A: Over there", "B: Which lever? #specific"], [(2, 0, None, None)]),
+        (
+            ["A: Find the sprocket", "A: Then the door", "B: What do you mean by sprocket? #specific"],
+            [(2, 0, None, None)],
+        ),
+        (["A: Put a block on the mat", "A: Then one by the door", "B: A red block? #candidate"], [(2, 1, None, None)]),
+        (["A: Take the cube", *["B: Hmm"] * 3, "B: What? #open"], [(4, None, None, None)]),
     ],
-    ids=["fillers", "asked again", "nested", "unanswered", "no source", "action check", "fragments"],
+    ids=[
+        *("fillers", "asked again", "nested", "unanswered", "no source", "action check", "fragments"),
+        *("yes to a wh-question", "last is empty", "named", "one word in common", "long after"),
+    ],
 )
 def test_a_request_is_linked(tmp_path, script, expected):
     assert links(tmp_path, script) == expected
@@ -74,6 +90,7 @@ def test_an_untimed_transcript_gives_turns_and_no_seconds(tmp_path):
     assert display.findings[-1].endswith("the median is 2 turns.")
     assert "unvalidated" not in " ".join(display.findings)
     assert "no times" in result.gaps[0]
+    assert result.tables["clarification_rates"]["minutes"].isna().all()
 
 
 def test_labels_that_mark_no_request_give_a_true_zero(tmp_path):
@@ -88,3 +105,117 @@ def test_without_usable_labels_it_does_not_apply(tmp_path, annotator, reason):
     add_dialogue(tmp_path, "s", ["B: What? #yes"], annotator=annotator)
     with pytest.raises(NotApplicable, match=reason):
         computed(tmp_path, "clarifications")
+
+
+NESTED = ["A: Go", "B: Where? #specific", "A: Huh? #open", "B: Where to", "A: Left", "B: Okay", "A: Now jump"]
+
+
+def test_a_nested_request_is_part_of_one_subdialogue(tmp_path):
+    ids = add_dialogue(tmp_path, "s", NESTED, annotator="builtin")
+    result, display = computed(tmp_path, "clarifications")
+    outer, inner = result.tables["clarifications"].itertuples()
+    assert (outer.outcome, outer.turns, outer.seconds) == ("acknowledged", 5, 22)
+    assert (inner.parent_id, inner.subdialogue_id) == (ids[1], ids[1])
+    values = result.tables["clarifications_by_dyad"].set_index("measure")["value"]
+    assert values["% of utterances in subdialogues"] == pytest.approx(100 * 5 / 7)
+    assert values["Requests per minute"] == pytest.approx(2 / (32 / 60))
+    assert values["Requests per 1,000 words"] == pytest.approx(1000 * 2 / 9)
+    assert [list(example.utterance_ids) for example in display.examples] == [ids[:6]]
+    assert all(figure.chart.to_dict() for figure in display.figures)
+
+
+def test_an_unresolved_request_keeps_the_time_for_which_it_was_followed(tmp_path):
+    ids = add_dialogue(tmp_path, "s", ["A: Go", "B: Where? #specific", "A: Um"], annotator="builtin")
+    (row,) = computed(tmp_path, "clarifications")[0].tables["clarifications"].itertuples()
+    assert (row.outcome, row.last_id, row.seconds, pd.isna(row.resolved_at)) == ("unresolved", ids[2], 7, True)
+
+
+@pytest.mark.parametrize(
+    ("topic", "line", "expected"),
+    [
+        ("source", 0, [0, 3, 3]),
+        ("source", None, [None, 3, 3]),
+        ("answer", 4, [1, 4, 4]),
+        ("answer", None, [1, None, None]),
+        ("end", 5, [1, 3, 5]),
+        ("end", None, [1, 3, None]),
+        ("answer", 0, [1, 3, 3]),
+    ],
+)
+def test_peoples_corrections_are_followed(tmp_path, topic, line, expected):
+    script = ["A: The cube", "A: The ball", "B: Which? #specific", "A: Wait", "A: Red", "B: Good, and then"]
+    ids = add_dialogue(tmp_path, "s", script, annotator="builtin")
+    Editor(tmp_path, "x").judge("s", f"request.{topic}", ids[2], "" if line is None else ids[line])
+    result, _ = computed(tmp_path, "clarifications")
+    row = result.tables["clarifications"].iloc[0]
+    assert [
+        None if pd.isna(each) else ids.index(each) for each in row[["source_id", "answer_id", "resolved_id"]]
+    ] == expected
+    before_the_request = (topic, line) == ("answer", 0)
+    assert row["corrected"] != before_the_request
+    assert any(note.startswith("Not followed: 1") for note in result.notes) == before_the_request
+
+
+def test_cues_are_taken_at_the_onset_and_unknown_is_null(tmp_path):
+    script = ["A: The red cube", "B: Which cube? #specific", "A: By the lever", "B: Pulling it"]
+    lines = [(line[0], 5.0 * n, 5.0 * n + 2, line[3:].partition(" #")[0]) for n, line in enumerate(script)]
+    context = utterances("s", lines)[["utterance_id"]].assign(
+        partner=list("BABA"), sees_method="log", both_see=[["cube"], [], None, []], referent_estimate="cube"
+    )
+    seen = [("A", "cube", 0, 6), ("B", "cube", 1, 6), ("A", "lever", 0, 6), ("A", "B", 0, 6)]
+    visibility = pd.DataFrame(seen, columns=["viewer", "target", "start", "end"]).assign(method="log")
+    add_dialogue(tmp_path, "s", script, annotator="builtin", context=context, visibility=visibility)
+    result, display = computed(tmp_path, "clarifications")
+    rows = result.tables["clarification_utterances"]
+    assert rows["onset_overlap"].fillna(-1).tolist() == [0, 0.5, -1, -1]
+    assert rows["referent_in_view"].tolist() == [False, True, pd.NA, False]
+    assert rows["new_expressions"].tolist()[:3] == [1, 0, 1]
+    assert rows["drew_request"].tolist() == [True, False, False, pd.NA]
+    assert "logged as visible at the utterance's onset. Circular: the referent" in display.figures[-1].caption
+    assert not result.tests
+    assert any("needs requests in 6 dyads" in gap for gap in result.gaps)
+
+
+def test_unpunctuated_speech_is_said_to_be_undercounted(tmp_path):
+    add_dialogue(tmp_path, "s", ["A: go left", "B: left #candidate"], annotator="builtin")
+    assert "no punctuation in 1 session of 1" in " ".join(computed(tmp_path, "clarifications")[0].notes)
+
+
+def synthetic(dyads, draw, size=200):
+    """Twice the words double the odds. Dyads differ in their views and, for other reasons, in how much they ask."""
+    dyad = np.repeat(np.arange(dyads), size)
+    words = draw.integers(1, 17, len(dyad))
+    odds = 0.03 * words * np.exp(draw.normal(0, 0.5, dyads))[dyad]
+    cues = {
+        "words": words,
+        "new_expressions": draw.integers(0, 2, len(dyad)),
+        "onset_overlap": draw.random(dyads)[dyad],
+    }
+    return pd.DataFrame({"dyad_id": dyad, "drew_request": draw.random(len(dyad)) < odds / (1 + odds), **cues})
+
+
+def test_the_model_finds_a_real_cue_and_takes_no_difference_between_dyads_for_one():
+    draw = np.random.default_rng(0)
+    fits = [fit_model(synthetic(10, draw), dict.fromkeys(CUES, "flag"))[0] for _ in range(60)]
+    assert np.mean([length.estimate for length, *_ in fits]) == pytest.approx(2, abs=0.15)
+    assert sum(views.p < 0.05 for *_, views in fits) <= 7
+    assert fits[0][0].caution == "flag"
+
+
+def test_the_models_errors_are_those_of_statsmodels_gee():
+    import statsmodels.api as sm
+    from scipy.stats import t
+
+    rows = synthetic(8, np.random.default_rng(1), 60)
+    design = sm.add_constant(rows[list(CUES)].assign(words=np.log2(rows["words"])))
+    gee = sm.GEE(rows["drew_request"] * 1, design, rows["dyad_id"], family=sm.families.Binomial())
+    fit = gee.fit(cov_type="bias_reduced")
+    expected = 2 * t(7).sf(np.abs(fit.params / fit.bse))[1:]
+    assert [test.p for test in fit_model(rows, dict.fromkeys(CUES))[0]] == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_cue_that_foretells_every_request_is_not_modelled():
+    rows = synthetic(8, np.random.default_rng(1))
+    tests, gaps = fit_model(rows.assign(drew_request=rows["new_expressions"] > 0), dict.fromkeys(CUES))
+    assert not tests
+    assert "perfectly" in gaps[0]

@@ -1,13 +1,20 @@
-"""Clarification requests: how often they come, what they are about, and how soon they are settled."""
+"""Clarification requests: how often they come, what they are about, how soon they are settled, and what draws them."""
 
 import math
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from corpus_tools.analysis.corrected import corrected_rate
-from corpus_tools.analysis.inputs import Inputs, by_people, whose_labels
-from corpus_tools.analysis.measures.clarifications.display import present
-from corpus_tools.analysis.measures.clarifications.sequences import ACTION_CHECK, REQUESTS, Turn, link_requests
+from corpus_tools.analysis.cues import context_caution, wording_caution
+from corpus_tools.analysis.inputs import Inputs, whose_labels
+from corpus_tools.analysis.measures.clarifications.cues import onset_views, wording
+from corpus_tools.analysis.measures.clarifications.display import PARTS, present
+from corpus_tools.analysis.measures.clarifications.model import fit_model
+from corpus_tools.analysis.measures.clarifications.rates import KINDS, count_requests, measures, subdialogues
+from corpus_tools.analysis.measures.clarifications.sequences import REQUESTS, Decisions, link_requests
+from corpus_tools.analysis.measures.clarifications.sources import Turn, says_something
 from corpus_tools.analysis.result import Analysis, NotApplicable, Result
 from corpus_tools.analysis.settings import AnalyzeSettings
 from corpus_tools.analysis.wording import count, listed
@@ -15,70 +22,155 @@ from corpus_tools.analysis.wording import count, listed
 _DEFINITION = (
     "A clarification request asks about what someone else has said. An open request gives no hint of what was missed, "
     "a specific one asks for one part, and a candidate offers an understanding to confirm. Action checks, which ask "
-    "whether something was done right, are counted apart. The trouble source is the utterance asked about. A request "
-    "counts as resolved by a reply that the asker does not follow with another request."
+    "whether something was done right, are counted apart. The trouble source is the utterance asked about. A "
+    "subdialogue runs from a request, through any further or nested requests, to the reply that the asker does not "
+    "follow with another, or to the asker's acknowledgement of it. An unresolved one counts as longer than any other."
 )
-_LINKS = {"utterance_id": "string", "source_id": "string", "answer_id": "string", "resolved_id": "string"}
-_LINKS |= {"resolved_at": "float64", "turns": "Int64"}
-_KINDS = [*REQUESTS, ACTION_CHECK]
+_LINKS = dict.fromkeys(["utterance_id", "source_id", "source_rule", "answer_id", "parent_id"], "string")
+_LINKS |= dict.fromkeys(["subdialogue_id", "outcome", "resolved_id", "last_id"], "string")
+_LINKS |= {"resolved_at": "float64", "turns": "Int64", "seconds": "float64"}
+_WORDS_CHOOSE_SOURCE = "Circular: the trouble source is estimated partly from the words that a request repeats."
 
 
 def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
+    labels, unusable = _labels(inputs)
+    talk = inputs.talk.join(wording(inputs)).merge(inputs.sessions[["session_id", "nth_session"]], how="left")
+    talk = talk.merge(labels[["utterance_id", "kind", "annotator"]], on="utterance_id", how="left")
+    talk = talk.assign(kind=talk["kind"].astype(object).where(talk["kind"].notna(), None))
+    talk["end"] = talk["end"].fillna(talk["start"])
+    decisions, decided = _decisions(inputs, talk)
+    requests = _requests(talk, inputs.sessions, settings, decisions)
+    rates, utterances = count_requests(talk), _utterances(inputs, talk, requests)
+    cautions = _cautions(inputs, labels, requests)
+    tests, gaps = fit_model(utterances, cautions)
+    corrected = corrected_rate(inputs, "clarification", "request", REQUESTS)
+    notes = [
+        *whose_labels(labels, len(inputs.utterances), corrected is not None),
+        *unusable,
+        *_undercount(talk),
+        "Trouble sources, answers and resolutions are unvalidated estimates from their places in the talk and their "
+        "words. An answer given by an action or a gesture is not seen.",
+        *decided,
+        *([cautions["onset_overlap"]] if cautions["onset_overlap"] and utterances["sees_method"].count() else []),
+    ]
+    tables = {"clarifications": requests, "clarification_rates": rates, "clarification_utterances": utterances}
+    tables |= {} if corrected is None else {"clarification_corrected": corrected}
+    unvalidated = ["Trouble sources, answers and resolutions of requests"]
+    return Result(
+        tables, notes, _gaps(rates, requests) + gaps, measures(rates, requests, utterances), tests, unvalidated
+    )
+
+
+def _labels(inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
     labels = inputs.labels("clarification", "request")
     labels = labels.assign(kind=labels["label"].astype("string").fillna("none"))
-    odd = ~labels["kind"].isin([*_KINDS, "none"]) | labels.duplicated("utterance_id", keep=False)
+    odd = ~labels["kind"].isin([*KINDS, "none"]) | labels.duplicated("utterance_id", keep=False)
     notes = []
     if odd.any():
         notes.append(
             f"Not usable: the labels of {count(labels.loc[odd, 'utterance_id'].nunique(), 'utterance')} "
-            f"({listed(sorted(set(labels.loc[odd, 'kind'])))}). Each needs one of {', '.join(_KINDS)} or none."
+            f"({listed(sorted(set(labels.loc[odd, 'kind'])))}). Each needs one of {', '.join(KINDS)} or none."
         )
-    labels = labels[~odd]
-    if labels.empty:
+    if odd.all():
         remedy = notes[0] if notes else "Run 'corpus-tools tag', or see 'corpus-tools status' if you have."
         raise NotApplicable(f"No utterance of a player has a usable label in the clarification scheme. {remedy}")
-    talk = inputs.talk.merge(labels[["utterance_id", "kind", "annotator"]], on="utterance_id", how="left")
-    talk = talk.assign(kind=talk["kind"].astype(object).where(talk["kind"].notna(), None))
-    talk["end"] = talk["end"].fillna(talk["start"])
-    requests = _requests(talk, inputs.sessions, settings)
-    corrected = corrected_rate(inputs, "clarification", "request", REQUESTS)
-    notes = [
-        *whose_labels(labels, len(inputs.utterances), corrected is not None),
-        *notes,
-        "Trouble sources, answers and resolutions are unvalidated estimates from their places in the talk. "
-        "An answer given by an action or a gesture is not seen.",
-    ]
-    gaps = []
-    if untimed := requests.loc[requests["kind"] != ACTION_CHECK, "start"].isna().sum():
-        gaps.append(f"The time to resolution of {count(untimed, 'request')}: the transcript has no times.")
-    tables = {"clarifications": requests, "clarification_rates": _rates(talk)}
-    return Result(tables | ({} if corrected is None else {"clarification_corrected": corrected}), notes, gaps)
+    return labels[~odd], notes
 
 
-def _requests(talk: pd.DataFrame, sessions: pd.DataFrame, settings: AnalyzeSettings) -> pd.DataFrame:
+def _decisions(inputs: Inputs, talk: pd.DataFrame) -> tuple[Decisions, list[str]]:
+    """People's corrections that can be followed, and a note on those and on the rest."""
+    judged = inputs.corpus.sql("select topic, subject, value from judgements where topic like 'request.%'")
+    where = dict(zip(talk["utterance_id"], zip(talk.index, talk["stretch"], strict=True), strict=True))
+    asking = set(talk.loc[talk["kind"].isin(KINDS), "utterance_id"])
+
+    def fits(topic: str, request: str, value: str) -> bool:
+        if request not in asking or value not in where:
+            return request in asking and value == ""
+        if topic == "request.source":
+            return where[value] < where[request]
+        return where[value] > where[request] and where[value][1] == where[request][1]
+
+    decisions = {(topic, request): value for topic, request, value in judged.to_numpy() if fits(topic, request, value)}
+    notes = [f"Followed: {count(len(decisions), 'correction')} by people of those links."] if decisions else []
+    if len(decisions) < len(judged):
+        notes.append(
+            f"Not followed: {count(len(judged) - len(decisions), 'correction')} of an utterance that is not counted as "
+            "a request, or naming one that is excluded, beyond an exclusion or on the wrong side of the request."
+        )
+    return decisions, notes
+
+
+def _requests(
+    talk: pd.DataFrame, sessions: pd.DataFrame, settings: AnalyzeSettings, decisions: Decisions
+) -> pd.DataFrame:
     chats = set(sessions.loc[sessions["medium"] == "chat", "session_id"])
-    asking = talk["kind"].isin(_KINDS)
-    links: list[dict[str, object]] = []
+    asking = talk["kind"].isin(KINDS)
+    links: list[dict[str, Any]] = []
     for _, stretch in talk[talk["stretch"].isin(talk.loc[asking, "stretch"])].groupby("stretch"):
         turns = [Turn(*row) for row in zip(*(stretch[name].tolist() for name in Turn._fields), strict=True)]
         is_chat = stretch["session_id"].iloc[0] in chats or all(turn.start == turn.end for turn in turns)
-        links += link_requests(turns, math.inf if is_chat else settings.answer_seconds)
+        links += link_requests(turns, math.inf if is_chat else settings.answer_seconds, decisions)
     requests = talk.loc[asking, ["session_id", "dyad_id", "utterance_id", "speaker", "kind", "annotator", "start"]]
     requests = requests.astype({"kind": "string", "annotator": "string", "utterance_id": "string"})
-    return requests.merge(pd.DataFrame(links, columns=list(_LINKS)).astype(_LINKS), on="utterance_id")
+    requests = requests.merge(pd.DataFrame(links, columns=list(_LINKS)).astype(_LINKS), on="utterance_id")
+    return requests.assign(corrected=requests["utterance_id"].isin({request for _, request in decisions}))
 
 
-def _rates(talk: pd.DataFrame) -> pd.DataFrame:
-    """What the rates are made of, for each player in each session. Only labelled utterances count."""
-    labelled = talk[talk["kind"].notna()]
-    counted = labelled.assign(
-        utterances=1,
-        by_people=by_people(labelled["annotator"]),
-        requests=labelled["kind"].isin(REQUESTS),
-        **{kind: labelled["kind"] == kind for kind in _KINDS},
+def _utterances(inputs: Inputs, talk: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
+    """A row for each labelled utterance.
+
+    ``drew_request`` is null where the utterance could hardly be a source, or where it is not known: the next thing
+    that another player says has no label, or there is none.
+    """
+    requests = found[found["kind"].isin(REQUESTS)]
+    places = pd.Series(talk.index, talk["utterance_id"])
+    within = np.full(len(talk), None, dtype=object)
+    for first, last, subdialogue in requests[["utterance_id", "last_id", "subdialogue_id"]].to_numpy():
+        within[places[first] : places[last] + 1] = subdialogue
+    players = talk[talk["player"]]
+    opens = (players["speaker"] != players["speaker"].shift()) | (players["stretch"].diff() != 0)
+    reply_labelled = players["kind"].notna().astype("boolean").where(opens).groupby(players["stretch"]).shift(-1)
+    heard = reply_labelled.groupby(players["stretch"]).bfill().reindex(talk.index).fillna(False)
+    drew = talk["utterance_id"].isin(requests["source_id"].dropna())
+    known = (heard | drew) & np.array([says_something(text, False) for text in talk["text"]])
+    sessions = talk.groupby("session_id")
+    rows = talk.assign(
+        part=1 + PARTS * sessions.cumcount() // sessions["stretch"].transform("size"),
+        request=talk["kind"].isin(REQUESTS),
+        subdialogue_id=pd.array(within, dtype="string"),
+        drew_request=drew.astype("boolean").where(known),
     )
-    speakers = counted.groupby(["session_id", "dyad_id", "speaker", "role"], sort=False, dropna=False)
-    return speakers[["utterances", "words", "by_people", "requests", *_KINDS]].sum().reset_index()
+    columns = ["session_id", "dyad_id", "utterance_id", "speaker", "part", "request", "subdialogue_id", "drew_request"]
+    rows = rows.loc[talk["kind"].notna(), [*columns, "words", "new_expressions"]]
+    return rows.merge(onset_views(inputs), on="utterance_id", how="left")
 
 
-ANALYSIS = Analysis("clarifications", "Clarification requests", _DEFINITION, compute, present, place=20)
+def _cautions(inputs: Inputs, labels: pd.DataFrame, requests: pd.DataFrame) -> dict[str, str | None]:
+    by_words = _WORDS_CHOOSE_SOURCE if requests["source_rule"].eq("words").any() else None
+    worded = wording_caution(labels, "the words and the length of the utterance before a request") or by_words
+    return {"words": worded, "new_expressions": worded, "onset_overlap": context_caution(inputs, labels)}
+
+
+def _undercount(talk: pd.DataFrame) -> list[str]:
+    tagged = talk[talk["annotator"] == "builtin"]
+    if tagged.empty:
+        return []
+    marked = tagged["text"].str.contains(r"\?|[.!]\s*$").groupby(tagged["session_id"]).mean()
+    note = "The built-in tagger undercounts requests in unpunctuated speech, above all restatements."
+    if bare := (marked < 0.1).sum():
+        note += f" There is next to no punctuation in {count(bare, 'session')} of {len(marked):,}."
+    return [note]
+
+
+def _gaps(rates: pd.DataFrame, requests: pd.DataFrame) -> list[str]:
+    gaps = []
+    if untimed := requests.loc[requests["kind"].isin(REQUESTS), "start"].isna().sum():
+        gaps.append(f"The time to resolution of {count(untimed, 'request')}: the transcript has no times.")
+    if sessions := rates.loc[rates["minutes"].isna(), "session_id"].nunique():
+        gaps.append(f"Requests per minute in {count(sessions, 'session')}: some of the talk has no times or no labels.")
+    if dyads := np.isinf(subdialogues(requests).groupby("dyad_id")["turns"].median()).sum():
+        gaps.append(f"The median subdialogue of {count(dyads, 'dyad')}: half or more of theirs are unresolved.")
+    return gaps
+
+
+ANALYSIS = Analysis("clarifications", "Clarification requests", _DEFINITION, compute, present, place=20, revision=2)

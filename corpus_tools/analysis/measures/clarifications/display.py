@@ -4,15 +4,26 @@ import math
 
 import pandas as pd
 
+from corpus_tools.analysis.comparisons import LEVEL, tested, verdict
 from corpus_tools.analysis.corrected import bounds
+from corpus_tools.analysis.cues import REFERENT_CAUTION
 from corpus_tools.analysis.intervals import mean_over_dyads
-from corpus_tools.analysis.measures.clarifications.sequences import ACTION_CHECK, REQUESTS
+from corpus_tools.analysis.measures.clarifications.model import CUES, name_of_test
+from corpus_tools.analysis.measures.clarifications.rates import by_session, subdialogues
+from corpus_tools.analysis.measures.clarifications.sequences import ACTION_CHECK, REQUESTS, UNRESOLVED
 from corpus_tools.analysis.result import Colours, Display, Example, Figure, Listing, Tables
 from corpus_tools.analysis.wording import count, listed
+from corpus_tools.world.methods import sight_wording
+
+PARTS = 4
+"""A session is cut into this many parts, with equal numbers of utterances."""
 
 _NAMES = {"open": "Open", "specific": "Specific", "candidate": "Candidate", ACTION_CHECK: "Action check (apart)"}
 _RATE = "Requests per 100 utterances"
 _MOST_DYADS = 24
+_MOST_TURNS = 8
+_MOST_QUOTED = 10
+_SHORT = 6
 
 
 def present(tables: Tables, colours: Colours) -> Display:
@@ -29,9 +40,17 @@ def present(tables: Tables, colours: Colours) -> Display:
     if requests.empty:
         findings = [f"None of {count(rates['utterances'].sum(), 'utterance')} is labelled as a request.{mark}"]
         return Display(corrected + findings + _kinds(dyads))
-    findings = [*corrected, _rate(dyads) + mark, *_kinds(dyads), _resolution(requests)]
-    figures = [_by_kind(dyads, mark), *_by_role(rates, mark), *_by_speaker(rates, colours, mark)]
-    return Display(findings, figures, [_listing(dyads)], _examples(requests))
+    utterances, first = tables["clarification_utterances"], subdialogues(requests)
+    findings = [*corrected, _rate(dyads) + mark, *_kinds(dyads), _resolution(first, len(requests)), *_model(tables)]
+    figures = [
+        _by_kind(dyads, mark),
+        *_by_role(rates, mark),
+        *_by_speaker(rates, colours, mark),
+        *_by_time(rates, utterances, mark),
+        _settling(first),
+        *_by_cue(utterances, mark),
+    ]
+    return Display(findings, figures, [_listing(dyads, rates)], _examples(requests, utterances))
 
 
 def _rate(dyads: pd.DataFrame) -> str:
@@ -52,18 +71,31 @@ def _kinds(dyads: pd.DataFrame) -> list[str]:
     return [" ".join(parts)] if parts else []
 
 
-def _resolution(requests: pd.DataFrame) -> str:
-    """An unresolved request counts as longer than any other, so that it is not dropped from the medians."""
-    resolved = requests["resolved_id"].notna()
-    share = f"{resolved.sum():,} ({resolved.mean():.0%})"
-    finding = f"Of {count(len(requests), 'request')}, {share} ended with a reply, whether or not it helped."
-    turns = requests["turns"].astype(float).fillna(math.inf).quantile(0.5, interpolation="lower")
+def _resolution(first: pd.DataFrame, requests: int) -> str:
+    resolved = first["outcome"] != UNRESOLVED
+    finding = (
+        f"The {count(requests, 'request')} {'opens' if requests == 1 else 'fall into'} "
+        f"{count(len(first), 'subdialogue')}, of which {resolved.sum():,} ({resolved.mean():.0%}) "
+        "ended with a reply, whether or not it helped."
+    )
+    turns, seconds = first["turns"].median(), first["seconds"].dropna()
     if math.isinf(turns):
         return finding
-    timed = requests.dropna(subset="start")
-    seconds = (timed["resolved_at"] - timed["start"]).fillna(math.inf).quantile(0.5, interpolation="lower")
-    time = f" and {seconds:.1f} seconds" if math.isfinite(seconds) else ""
-    return f"{finding} From the request to the end of the last reply, the median is {count(turns, 'turn')}{time}."
+    time = f" and {seconds.median():.1f} seconds" if len(seconds) and math.isfinite(seconds.median()) else ""
+    return f"{finding} Over all of them, the median is {turns:g} turns{time}."
+
+
+def _model(tables: Tables) -> list[str]:
+    tests = {cue: test for cue in CUES if (test := tested(tables, name_of_test(cue))) is not None}
+    clear = [
+        f"by {test.estimate:.2f} for {CUES[cue]} (95% interval {test.low:.2f} to {test.high:.2f}; {verdict(test)})"
+        for cue, test in tests.items()
+        if pd.notna(test.p_corrected) and test.p_corrected < LEVEL
+    ]
+    if clear:
+        return [f"The odds that an utterance draws a request are multiplied {listed(clear)}."]
+    tried = count(len(tests), "cue")
+    return [f"Of {tried} modelled, none clearly bears on drawing a request, which does not rule it out."] * bool(tests)
 
 
 def _by_kind(dyads: pd.DataFrame, mark: str) -> Figure:
@@ -110,8 +142,60 @@ def _by_speaker(rates: pd.DataFrame, colours: Colours, mark: str) -> list[Figure
     return [Figure("Who asks", f"Beside each bar are the speaker's requests and labelled utterances.{mark}", chart)]
 
 
-def _listing(dyads: pd.DataFrame) -> Listing:
+def _by_time(rates: pd.DataFrame, utterances: pd.DataFrame, mark: str) -> list[Figure]:
+    from corpus_tools.analysis import charts
+
+    caption = f"Each thin line is a dyad, and the thick one their mean.{mark}"
+    rows = utterances.assign(rate=100 * utterances["request"])
+    chart = charts.course(rows, "part", "rate", "Quarter of the session's utterances", _RATE)
+    figures = [Figure("Requests within a session", caption, chart)]
+    if rates["nth_session"].nunique() > 1:
+        chart = charts.course(_rates_by(rates, "nth_session"), "nth_session", "rate", "Session", _RATE)
+        figures.append(Figure("Requests from session to session", caption, chart))
+    return figures
+
+
+def _settling(first: pd.DataFrame) -> Figure:
+    from corpus_tools.analysis import charts
+
+    rows = first[["dyad_id", "turns"]].merge(pd.DataFrame({"by": range(2, _MOST_TURNS + 1)}), how="cross")
+    rows["resolved"] = 100 * (rows["turns"] <= rows["by"])
+    chart = charts.course(rows, "by", "resolved", "Turns, counting the request", "% of subdialogues resolved")
+    caption = "Each thin line is a dyad, and the thick one their mean. Unresolved subdialogues stay in the count."
+    return Figure("How soon requests are settled", caption, chart)
+
+
+def _by_cue(utterances: pd.DataFrame, mark: str) -> list[Figure]:
+    from corpus_tools.analysis import charts
+
+    rows = utterances.dropna(subset="drew_request")
+    if rows.empty:
+        return []
+    contrasts = [
+        (rows["words"], _SHORT + 1, f"Up to {_SHORT} words", f"Over {_SHORT} words"),
+        (rows["new_expressions"], 1, "No new expression", "A new expression"),
+        (rows["onset_overlap"], 0.5, "Views under half shared", "Views half shared or more"),
+        (rows["referent_in_view"], 1, "Referent not in partner's view", "Referent in partner's view"),
+    ]
+    drew = rows[["dyad_id"]].assign(rate=100 * rows["drew_request"].astype(float))
+    groups = [
+        drew[side].assign(cue=f"{name} ({side.sum():,})")
+        for values, limit, *names in contrasts
+        for side, name in zip((values.astype(float) < limit, values.astype(float) >= limit), names, strict=True)
+        if side.any()
+    ]
+    chart = charts.dyads_and_means(pd.concat(groups), "cue", "rate", "% of utterances that draw a request")
+    caption = f"{charts.key(rows['dyad_id'].nunique())} Each cue is taken alone; in brackets are its utterances.{mark}"
+    if len(methods := rows["sees_method"].dropna().unique()):
+        caption += f" A view is what was {sight_wording(methods)} at the utterance's onset."
+    if rows["referent_in_view"].notna().any():
+        caption += f" {REFERENT_CAUTION}"
+    return [Figure("What draws a request", caption, chart)]
+
+
+def _listing(dyads: pd.DataFrame, rates: pd.DataFrame) -> Listing:
     shown = dyads.head(_MOST_DYADS)
+    timed = by_session(rates).groupby("dyad_id")[["requests", "minutes"]].sum().reindex(shown.index)
     by_words = 1000 * shown["requests"] / shown["words"].where(shown["words"] > 0)
     rows = pd.DataFrame(
         {
@@ -119,6 +203,7 @@ def _listing(dyads: pd.DataFrame) -> Listing:
             "Requests": shown["requests"],
             "Per 100 utterances": (100 * shown["requests"] / shown["utterances"]).round(1),
             "Per 1,000 words": by_words.round(1),
+            "Per minute": (timed["requests"] / timed["minutes"]).round(2),
             "Action checks": shown[ACTION_CHECK],
         }
     )
@@ -127,13 +212,21 @@ def _listing(dyads: pd.DataFrame) -> Listing:
     return Listing("Requests in each dyad", caption, rows.rename_axis("Dyad").reset_index())
 
 
-def _examples(requests: pd.DataFrame) -> list[Example]:
+def _examples(requests: pd.DataFrame, utterances: pd.DataFrame) -> list[Example]:
     """Two of each kind, taken at even steps through the corpus, and not for being good ones."""
-    examples = []
+    chosen = []
     for kind in REQUESTS:
         own = requests[requests["kind"] == kind]
-        for row in own.iloc[sorted({len(own) // 3, 2 * len(own) // 3}) if len(own) else []].itertuples():
-            parts = [(row.source_id, "trouble source"), (row.utterance_id, "request"), (row.answer_id, "answer")]
-            remarks = {utterance_id: remark for utterance_id, remark in parts if pd.notna(utterance_id)}
-            examples.append(Example(f"Labelled {kind}, in session {row.session_id}", list(remarks), remarks))
+        chosen += list(own.iloc[sorted({len(own) // 3, 2 * len(own) // 3}) if len(own) else []].itertuples())
+    examples = []
+    for row in {row.subdialogue_id: row for row in chosen}.values():
+        own = requests[requests["subdialogue_id"] == row.subdialogue_id]
+        remarks = dict.fromkeys(own["resolved_id"].dropna(), "resolution")
+        remarks |= dict.fromkeys(own["answer_id"].dropna(), "answer")
+        remarks |= dict(zip(own["utterance_id"], own["kind"] + " request", strict=True))
+        source = own["source_id"].iloc[:1].dropna()
+        remarks |= dict.fromkeys(source, "trouble source")
+        said = utterances.loc[utterances["subdialogue_id"].eq(row.subdialogue_id).fillna(False), "utterance_id"]
+        quoted = list(dict.fromkeys([*source, *said, *own["answer_id"].dropna()]))[:_MOST_QUOTED]
+        examples.append(Example(f"Labelled {row.kind}, in session {row.session_id}", quoted, remarks))
     return examples

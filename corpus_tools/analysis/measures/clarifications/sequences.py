@@ -1,108 +1,145 @@
-"""From a clarification request to its trouble source, its answer and its resolution, by their places in the talk."""
+"""From a clarification request to its answer, and on to the end of its subdialogue."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-from corpus_tools.text import words
+from corpus_tools.analysis.measures.clarifications.sources import Turn, find_source, says_something
+from corpus_tools.analysis.measures.turns.english import is_receipt
 
 REQUESTS = ("open", "specific", "candidate")
 ACTION_CHECK = "action_check"
+UNRESOLVED = "unresolved"
 
-_LOOK_BACK = 12
+Decisions = Mapping[tuple[str, str], str]
+"""People's corrections: by topic and request, an utterance's id, or "" for none."""
+
 _LOOK_AHEAD = 6
-_FILLERS = frozenset({"uh", "um", "uhm", "umm", "er", "erm", "hm", "hmm", "the", "a", "and", "then", "so", "but", "to"})
-_BACKCHANNELS = _FILLERS | {
-    "mm",
-    "mhm",
-    "mm-hm",
-    "mm-hmm",
-    "uh-huh",
-    "oh",
-    "ah",
-    "ok",
-    "okay",
-    "yeah",
-    "yep",
-    "alright",
-}
 
 
-class Turn(NamedTuple):
-    """An utterance. ``kind`` is its label, and an unknown time is NaN."""
+class _Course(NamedTuple):
+    """The places of a request's answer, and of the last utterance to which it was followed."""
 
-    utterance_id: str
-    speaker: str
-    start: float
-    end: float
-    text: str
-    kind: str | None
+    answer: int | None
+    last: int
+    resolved: bool
 
 
-def link_requests(talk: Sequence[Turn], patience: float) -> Iterator[dict[str, Any]]:
+def link_requests(talk: Sequence[Turn], patience: float, decisions: Decisions) -> Iterator[dict[str, Any]]:
     """A row for each request and action check in one unbroken stretch of talk.
 
-    The *answer* is the next thing that someone else says, within six utterances and ``patience`` seconds, leaving
-    aside fillers, requests of their own and talk that ends before the request does.
-    It *resolves* the request unless the asker's next words are another
-    request, in which case both are resolved together.
+    The *answer* is the next thing that someone else says, within six utterances and ``patience`` seconds. A request
+    in reply is nested, and the wait starts again when it is settled. The answer *resolves* the request, or the asker's
+    "okay" does, unless the asker at once asks again: then both end together. A request that comes before an earlier
+    one has ended belongs to the same subdialogue.
     """
-    resolutions: dict[int, int | None] = {}
-    answers = {place: _answer(talk, place, patience) for place, turn in enumerate(talk) if _asks(turn)}
-    for place, answer in reversed(answers.items()):
-        again = None if answer is None else _asks_again(talk, answer, talk[place].speaker, patience)
-        resolutions[place] = answer if again is None else resolutions[again]
-    for place, answer in answers.items():
-        request, end = talk[place], resolutions[place]
-        source = _source(talk, place) if request.kind in REQUESTS else None
+    stretch = _Stretch(talk, patience, decisions, {turn.utterance_id: place for place, turn in enumerate(talk)}, {})
+    asking = [place for place, turn in enumerate(talk) if turn.kind in (*REQUESTS, ACTION_CHECK)]
+    sources = {place: stretch.source(place) for place in asking}
+    for place in reversed(asking):
+        stretch.courses[place] = stretch.follow(place, sources[place][0])
+    waiting: list[int] = []
+    subdialogues: dict[int, str] = {}
+    for place in asking:
+        request, (answer, last, resolved) = talk[place], stretch.courses[place]
+        parent = None
+        if request.kind in REQUESTS:
+            waiting = [earlier for earlier in waiting if stretch.courses[earlier].last >= place]
+            parent = waiting[-1] if waiting else None
+            subdialogues[place] = request.utterance_id if parent is None else subdialogues[parent]
+            waiting.append(place)
+        spanned = talk[place : last + 1]
+        taken = [turn.speaker for turn in spanned[1:-1] if turn.kind in REQUESTS or says_something(turn.text, True)]
+        speakers = [request.speaker, *taken, talk[last].speaker]
+        closed = "acknowledged" if talk[last].speaker == request.speaker else "answered"
         yield {
             "utterance_id": request.utterance_id,
-            "source_id": None if source is None else source.utterance_id,
+            "source_id": sources[place][0],
+            "source_rule": sources[place][1],
             "answer_id": None if answer is None else talk[answer].utterance_id,
-            "resolved_id": None if end is None else talk[end].utterance_id,
-            "resolved_at": None if end is None else talk[end].end,
-            "turns": None
-            if end is None
-            else 1 + sum(talk[i].speaker != talk[i + 1].speaker for i in range(place, end)),
+            "parent_id": None if parent is None else talk[parent].utterance_id,
+            "subdialogue_id": subdialogues.get(place),
+            "outcome": closed if resolved else UNRESOLVED,
+            "resolved_id": talk[last].utterance_id if resolved else None,
+            "resolved_at": talk[last].end if resolved else None,
+            "last_id": talk[last].utterance_id,
+            "turns": 1 + sum(one != other for one, other in pairwise(speakers)),
+            "seconds": talk[last].end - request.start,
         }
 
 
-def _asks(turn: Turn) -> bool:
-    return turn.kind in REQUESTS or turn.kind == ACTION_CHECK
+@dataclass(frozen=True)
+class _Stretch:
+    """``courses`` is filled from the last request to the first, as each may depend on later ones."""
 
+    talk: Sequence[Turn]
+    patience: float
+    decisions: Decisions
+    places: Mapping[str, int]
+    courses: dict[int, _Course]
 
-def _says_more_than(turn: Turn, these: frozenset[str]) -> bool:
-    """Speech that was not transcribed is taken to say something."""
-    return turn.text == "" or not these.issuperset(words(turn.text))
+    def source(self, place: int) -> tuple[str | None, str | None]:
+        """Its id, and the rule that found it."""
+        request = self.talk[place]
+        if (decided := self.decisions.get(("request.source", request.utterance_id))) is not None:
+            return decided or None, "person"
+        found = find_source(self.talk, place, self.patience) if request.kind in REQUESTS else None
+        return (self.talk[found[0]].utterance_id, found[1]) if found else (None, None)
 
+    def follow(self, place: int, source_id: str | None) -> _Course:
+        request = self.talk[place]
+        answer, end = (self.decisions.get((f"request.{part}", request.utterance_id)) for part in ("answer", "end"))
+        if answer:
+            course = self._after_answer(place, self.places[answer])
+        else:
+            addressed = self.talk[self.places[source_id]].speaker if source_id in self.places else None
+            course = self._estimate(place, addressed)
+            if answer == "":
+                course = _Course(None, course.last, False)
+        if end:
+            too_late = course.answer is not None and course.answer > self.places[end] and not answer
+            return _Course(None if too_late else course.answer, self.places[end], True)
+        return course._replace(resolved=False) if end == "" else course
 
-def _following(talk: Sequence[Turn], place: int, patience: float) -> Iterator[int]:
-    for later in range(place + 1, min(place + 1 + _LOOK_AHEAD, len(talk))):
-        if talk[later].start - talk[place].end > patience:
-            return
-        if _asks(talk[later]) or _says_more_than(talk[later], _FILLERS):
-            yield later
+    def _estimate(self, place: int, addressed: str | None) -> _Course:
+        request = self.talk[place]
+        since = later = place
+        while later + 1 < len(self.talk) and later - since < _LOOK_AHEAD and self._in_time(since, later + 1):
+            later += 1
+            turn, own = self.talk[later], self.talk[later].speaker == request.speaker
+            if turn.kind in REQUESTS and request.kind in REQUESTS and own:
+                return self.courses[later]
+            if own or not (turn.player or turn.speaker == addressed):
+                continue
+            if turn.kind in REQUESTS:
+                since = later = self.courses[later].last
+            # "Yeah" answers "The red one?", but not "Which one?".
+            elif says_something(turn.text, request.kind not in ("open", "specific")) and not turn.end < request.end:
+                return self._after_answer(place, later)
+        return _Course(None, later, False)
 
+    def _after_answer(self, place: int, answer: int) -> _Course:
+        """What the asker says within two utterances of the answer. Anything later is about something new."""
+        request = self.talk[place]
+        following = [
+            later
+            for later in range(answer + 1, min(answer + 1 + _LOOK_AHEAD, len(self.talk)))
+            if self._in_time(answer, later) and (later in self.courses or self._is_heard(self.talk[later]))
+        ]
+        for later in following[:2]:
+            turn = self.talk[later]
+            if turn.speaker == request.speaker:
+                if turn.kind in REQUESTS:
+                    return self.courses[later]._replace(answer=answer)
+                if later not in self.courses and is_receipt(turn.text) and not turn.end < self.talk[answer].end:
+                    return _Course(answer, later, True)
+                break
+        return _Course(answer, answer, True)
 
-def _answer(talk: Sequence[Turn], place: int, patience: float) -> int | None:
-    """A request in reply opens a nested sequence, so the answer is what its speaker says after that."""
-    request = talk[place]
-    for later in _following(talk, place, patience):
-        turn = talk[later]
-        if turn.speaker != request.speaker and turn.kind not in REQUESTS and not turn.end < request.end:
-            return later
-    return None
+    def _in_time(self, since: int, later: int) -> bool:
+        return not self.talk[later].start - self.talk[since].end > self.patience
 
-
-def _asks_again(talk: Sequence[Turn], answer: int, asker: str, patience: float) -> int | None:
-    """The asker's request within two utterances of the answer. A later one is about something new."""
-    for later in list(_following(talk, answer, patience))[:2]:
-        if talk[later].speaker == asker:
-            return later if talk[later].kind in REQUESTS else None
-    return None
-
-
-def _source(talk: Sequence[Turn], place: int) -> Turn | None:
-    """Another speaker's last utterance that is more than a backchannel, or failing that their last."""
-    recent = reversed(talk[max(place - _LOOK_BACK, 0) : place])
-    others = [turn for turn in recent if turn.speaker != talk[place].speaker]
-    return next((turn for turn in others if _says_more_than(turn, _BACKCHANNELS)), others[0] if others else None)
+    @staticmethod
+    def _is_heard(turn: Turn) -> bool:
+        return is_receipt(turn.text) or says_something(turn.text, True)

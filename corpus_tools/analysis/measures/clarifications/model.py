@@ -1,0 +1,102 @@
+"""Whether an utterance draws a request: a logistic regression, with dyads as the unit of its errors."""
+
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.analysis.intervals import FEWEST_DYADS
+from corpus_tools.analysis.result import Test
+
+CUES = {
+    "words": "twice the words",
+    "new_expressions": "a new expression",
+    "onset_overlap": "wholly shared views at the onset, against none shared",
+}
+_METHOD = "logistic regression, with errors by the jackknife over dyads"
+_REQUESTS_PER_CUE = 10
+
+
+def name_of_test(cue: str) -> str:
+    return f"Odds ratio of drawing a request, for {CUES[cue]}"
+
+
+def fit_model(utterances: pd.DataFrame, cautions: Mapping[str, str | None]) -> tuple[list[Test], list[str]]:
+    """A test of each cue, given the others, and what could not be tested.
+
+    A cue that is often unknown is used only if the utterances that have it are enough for the model.
+    """
+    rows = utterances[utterances["drew_request"].notna()]
+    values = pd.DataFrame(
+        {
+            "words": np.log2(rows["words"].clip(lower=1).astype(float)),
+            "new_expressions": rows["new_expressions"].clip(upper=1).astype(float),
+            "onset_overlap": rows["onset_overlap"],
+        }
+    )
+    drew, dyads = rows["drew_request"].astype(bool), rows["dyad_id"]
+    used: list[str] = []
+    reasons: dict[str, list[str]] = {}
+    for cue, name in CUES.items():
+        known = values[[*used, cue]].dropna()
+        if obstacle := _obstacle(known, drew[known.index], dyads[known.index]):
+            reasons.setdefault(obstacle, []).append({"words": "length", "onset_overlap": "views"}.get(cue, name))
+        else:
+            used.append(cue)
+    gaps = [f"The model of what draws a request, as to {' and '.join(cues)}: {why}." for why, cues in reasons.items()]
+    if not used:
+        return [], gaps
+    known = values[used].dropna()
+    drew, dyads = drew[known.index], dyads[known.index]
+    fitted = _fit(known.to_numpy(), drew.to_numpy(float), dyads.to_numpy())
+    if fitted is None:
+        return [], [*gaps, "The model of what draws a request: a cue foretells it perfectly, or rests on one dyad."]
+    from scipy.stats import t
+
+    student, tests = t(dyads.nunique() - 1), []
+    method = f"{_METHOD}, on {len(known):,} utterances"
+    for cue, slope, error in zip(used, *fitted, strict=True):
+        ratio, low, high = np.exp(slope + student.ppf(0.975) * error * np.array([0, -1, 1]))
+        p = 2 * student.sf(abs(slope) / error)
+        tests.append(Test(name_of_test(cue), ratio, p, dyads.nunique(), method, low, high, cautions[cue]))
+    return tests, gaps
+
+
+def _obstacle(values: pd.DataFrame, drew: pd.Series, dyads: pd.Series) -> str | None:
+    if values.empty:
+        return "no utterance has the data for it"
+    if dyads[drew].nunique() < FEWEST_DYADS:
+        return f"it needs requests in {FEWEST_DYADS} dyads or more"
+    if min(drew.sum(), (~drew).sum()) < _REQUESTS_PER_CUE * values.shape[1]:
+        return f"it needs {_REQUESTS_PER_CUE} utterances that draw one, and as many that do not, for each cue"
+    if np.linalg.matrix_rank(values - values.mean()) < values.shape[1]:
+        return "the cue does not vary by itself"
+    return None
+
+
+def _fit(values: np.ndarray, drew: np.ndarray, dyads: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The slopes and their errors, from how far leaving out each dyad moves them in one step of Newton's method.
+
+    These are Mancl and DeRouen's errors. statsmodels' GEE has them too, but squares each dyad's number of rows.
+    """
+    from statsmodels.discrete.discrete_model import Logit
+
+    design = np.column_stack([np.ones(len(values)), values])
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # A fit that fails is caught below, and reported.
+            fit = Logit(drew, design).fit(disp=False)
+        if not fit.mle_retvals["converged"] or np.abs(fit.params[1:]).max() > 10:
+            return None
+        chance = fit.predict()
+        weighted = design * (chance * (1 - chance))[:, None]
+        information = design.T @ weighted
+        shifts = [
+            np.linalg.solve(information - design[own].T @ weighted[own], design[own].T @ (drew - chance)[own])
+            for own in pd.Series(dyads).groupby(dyads).indices.values()
+        ]
+    except np.linalg.LinAlgError:
+        return None
+    errors = np.sqrt(np.square(shifts).sum(axis=0))[1:]
+    return (fit.params[1:], errors) if np.all((errors > 1e-6) & (errors < 10)) else None

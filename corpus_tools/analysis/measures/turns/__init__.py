@@ -1,0 +1,129 @@
+"""Turn-taking: floor transfers with their gaps and overlaps, backchannels, completions, abandonments and repairs."""
+
+import pandas as pd
+
+from corpus_tools.analysis.inputs import Inputs, by_people
+from corpus_tools.analysis.measures.turns.display import present
+from corpus_tools.analysis.measures.turns.forms import FORMS, find_forms
+from corpus_tools.analysis.measures.turns.timing import FINE, UNFIT, changes, floor, session_timing
+from corpus_tools.analysis.result import Analysis, Measure, NotApplicable, Result
+from corpus_tools.analysis.settings import AnalyzeSettings
+from corpus_tools.analysis.wording import count, listed
+
+_DEFINITION = (
+    "One speaker's talk is joined across silences under 180 ms. A floor transfer is a change of speaker, leaving out "
+    "talk that lies wholly inside the partner's. Its offset runs from the end of one to the start of the other, and is "
+    "a gap if positive and an overlap if negative. A backchannel is a receipt such as “mm-hm” that answers no question "
+    "and opens no turn. A collaborative completion supplies the end of the partner's unfinished phrase. An abandonment "
+    "is left unfinished, and a self-repair cuts off, restarts or edits itself within one utterance."
+)
+_STATUSES = {"abandoned": "Abandoned", "self_repair": "Correction"}
+_TRANSITIONS = dict.fromkeys(["session_id", "dyad_id", "from_speaker", "to_speaker", "from_id", "to_id"], "string")
+_TRANSITIONS |= {"time": "float64", "offset": "float64", "timing": "string", "setting": "string"}
+
+
+def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
+    talk = inputs.talk
+    if not talk["player"].any():
+        raise NotApplicable("The players have no utterances.")
+    sessions = session_timing(inputs).merge(inputs.sessions[["session_id", "dyad_id", "language"]])
+    timed = talk["session_id"].isin(sessions.loc[~sessions["timing"].isin(["chat", "untimed"]), "session_id"])
+    transfers, times = floor(inputs, talk[timed])
+    transitions = sessions.merge(pd.concat([transfers, changes(talk[~timed])]), on="session_id")
+    transitions = transitions[list(_TRANSITIONS)].astype(_TRANSITIONS)
+    times = sessions.loc[sessions["timing"] == FINE, ["session_id", "dyad_id", "setting"]].merge(times, on="session_id")
+    company = talk[talk["player"]].groupby("session_id")["speaker"].nunique()
+    alone = list(company.index[company < 2])
+    times.loc[times["session_id"].isin(alone), "overlap_seconds"] = None
+    forms = _forms(inputs, sessions, alone)
+    gaps = _gaps(sessions, alone)
+    if transitions.empty and times.empty and forms[list(FORMS)].isna().all(axis=None):
+        raise NotApplicable(" ".join(gaps))
+    tables = {"transitions": transitions, "turn_times": times, "turn_forms": forms}
+    found = [name for form, name in FORMS.items() if forms[form].notna().any()]
+    notes = _notes(talk[timed], set(times["setting"]), bool(found))
+    return Result(tables, notes, gaps, _measures(transitions, times, forms), unvalidated=found)
+
+
+def _forms(inputs: Inputs, sessions: pd.DataFrame, alone: list[str]) -> pd.DataFrame:
+    """A row for each transcribed utterance of a player. A person's label of its status overrides the rules."""
+    talk = inputs.talk[inputs.talk["session_id"].isin(sessions.loc[_english(sessions), "session_id"])]
+    instants = (talk["start"] == talk["end"]).groupby(talk["session_id"]).all()
+    chats = {*sessions.loc[sessions["timing"] == "chat", "session_id"], *instants.index[instants]}
+    rows = inputs.utterances[["session_id", "dyad_id", "utterance_id", "speaker"]].join(find_forms(talk, chats))
+    rows.loc[rows["session_id"].isin(alone), ["backchannel", "completion"]] = pd.NA
+    labels = inputs.labels("acts", "communicative_status")
+    labels = labels[by_people(labels["annotator"])]
+    rows["by_people"] = rows["utterance_id"].isin(labels["utterance_id"])
+    for form, status in _STATUSES.items():
+        given = rows["utterance_id"].isin(labels.loc[labels["label"] == status, "utterance_id"])
+        rows[form] = rows[form].mask(rows["by_people"], given)
+    return rows.merge(sessions[["session_id", "setting"]])
+
+
+def _english(sessions: pd.DataFrame) -> pd.Series:
+    return sessions["language"].str.match(r"(?i)eng?($|[-_])")
+
+
+def _measures(transitions: pd.DataFrame, times: pd.DataFrame, forms: pd.DataFrame) -> list[Measure]:
+    """One of each for every setting, so that none pools two."""
+    measures = []
+    transfers = transitions[transitions["timing"] == FINE].rename(columns={"to_speaker": "speaker"})
+    for setting, own in transfers.groupby("setting"):
+        offset, talk = 1000 * own["offset"], times[times["setting"] == setting]
+        measures += [
+            Measure(f"Median floor transfer offset in ms ({setting})", own.assign(value=offset), median=True),
+            Measure(f"% of transfers in overlap ({setting})", own.assign(value=100 * (offset < 0))),
+            Measure(f"Median gap in ms ({setting})", own.assign(value=offset)[offset >= 0], median=True),
+            Measure(f"Median overlap in ms ({setting})", own.assign(value=-offset)[offset < 0], median=True),
+            Measure(
+                f"% of talk time in overlap ({setting})",
+                talk.assign(value=100 * talk["overlap_seconds"] / talk["talk_seconds"], weight=talk["talk_seconds"]),
+            ),
+        ]
+    for setting, own in forms.groupby("setting"):
+        measures += [
+            Measure(f"{name} per 100 utterances ({setting})", own.assign(value=100 * own[form].astype(float)))
+            for form, name in FORMS.items()
+        ]
+    return measures
+
+
+def _gaps(sessions: pd.DataFrame, alone: list[str]) -> list[str]:
+    gaps = [
+        f"Gaps and overlaps in {count(len(own), 'session')}: {UNFIT[str(timing)]}."
+        for timing, own in sessions[sessions["timing"] != FINE].groupby("timing")
+    ]
+    if alone:
+        gaps.append(f"Transfers, backchannels and completions in {count(len(alone), 'session')}: one player speaks.")
+    if chats := (sessions["timing"] == "chat").sum():
+        gaps.append(f"Backchannels, completions and abandonments in {count(chats, 'session')}: they are for speech.")
+    if len(other := sessions[~_english(sessions)]):
+        gaps.append(
+            f"Backchannels, completions, abandonments and self-repairs in {count(len(other), 'session')} "
+            f"({listed(sorted(set(other['language'])))}): the rules are for English."
+        )
+    return gaps
+
+
+def _notes(timed: pd.DataFrame, settings: set[str], has_forms: bool) -> list[str]:
+    notes = []
+    if empty := (timed["player"] & (timed["text"] == "")).sum():
+        notes.append(f"Counted as speech in the timing, though in no other measure: {count(empty, 'empty utterance')}.")
+    if untimed := timed[["start", "end"]].isna().any(axis=1).sum():
+        notes.append(f"Left out of the timing, with the transfers around them: {count(untimed, 'untimed utterance')}.")
+    cautions = {
+        "remote": "In remote play, offsets include the line's delay and any error in syncing the tracks.",
+        "not stated": "Set each session's medium to room or remote: where it is not stated, the two may be pooled.",
+        "mixed": "A mixed track hides most overlap, so its sessions are kept apart and their overlap is too low.",
+    }
+    notes += [caution for word, caution in cautions.items() if any(word in setting for setting in settings)]
+    if has_forms:
+        notes.append(
+            "Backchannels, completions, abandonments and self-repairs are found by rules on the transcript's words. "
+            "Speech recognition drops many fillers and restarts, so their rates are too low in its transcripts."
+        )
+    return notes
+
+
+ANALYSIS = Analysis("turns", "Turn-taking", _DEFINITION, compute, present, place=22)

@@ -1,0 +1,103 @@
+"""The findings, charts and examples of turn-taking, from the stored tables."""
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.analysis.colours import GREY, INK
+from corpus_tools.analysis.intervals import mean_over_dyads
+from corpus_tools.analysis.measures.turns.forms import FORMS
+from corpus_tools.analysis.measures.turns.timing import FINE
+from corpus_tools.analysis.result import Colours, Display, Example, Figure, Tables
+from corpus_tools.analysis.wording import count, listed
+
+_BIN, _LOWEST, _HIGHEST = 100, -1500, 3000
+
+
+def present(tables: Tables, colours: Colours) -> Display:
+    transitions, forms = tables["transitions"], tables["turn_forms"]
+    transfers = transitions[transitions["timing"] == FINE]
+    parts = [_transfers(str(setting), own) for setting, own in transfers.groupby("setting")]
+    if untimed := len(transitions) - len(transfers):
+        parts.append(Display([f"The speaker changes {count(untimed, 'time')} in talk that gives no measure of time."]))
+    parts += [_forms(str(setting), own) for setting, own in forms.groupby("setting")]
+    return Display.of([*parts, Display(examples=_transfer_examples(transfers) + _form_examples(forms))])
+
+
+def _transfers(setting: str, transfers: pd.DataFrame) -> Display:
+    offsets, dyads = 1000 * transfers["offset"], transfers["dyad_id"]
+    median = mean_over_dyads(offsets.groupby(dyads).median())
+    overlap = mean_over_dyads(100 * (offsets < 0).groupby(dyads).mean())
+    finding = (
+        f"Over {count(len(transfers), 'floor transfer')} ({setting}), the median offset is {offsets.median():.0f} ms."
+    )
+    if median.dyads > 1:
+        finding += f" In the average dyad it is {median.value:.0f} ms ({median.bounds(0)}), and"
+    else:
+        finding += " In this one dyad,"
+    interval = "" if overlap.low is None else f" ({overlap.low:.0f} to {overlap.high:.0f})"
+    finding += f" {overlap.value:.0f}% of transfers are in overlap{interval}."
+    return Display([finding], [_histogram(setting, offsets)])
+
+
+def _histogram(setting: str, offsets: pd.Series) -> Figure:
+    import altair as alt
+
+    from corpus_tools.analysis import charts
+
+    edges = np.arange(_LOWEST, _HIGHEST + 1, _BIN)
+    counts = np.histogram(offsets.round(3), edges)[0]
+    bins = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "share": 100 * counts / len(offsets)})
+    bins["kind"] = np.where(bins["from"] < 0, "Overlap", "Gap")
+    chart = (
+        alt.Chart(charts.data(bins))
+        .mark_bar()
+        .encode(
+            alt.X("from:Q", bin="binned", title="Floor transfer offset (ms)").axis(values=edges[::5].tolist()),
+            alt.X2("to:Q"),
+            alt.Y("share:Q", title="% of transfers"),
+            alt.Color("kind:N", title=None).scale(domain=["Overlap", "Gap"], range=[INK, GREY]),
+        )
+    )
+    beyond = count(len(offsets) - counts.sum(), "transfer")
+    caption = f"All dyads' transfers together, in bins of {_BIN} ms. Beyond the axis: {beyond}."
+    return Figure(f"Gaps and overlaps ({setting})", caption, charts.styled(chart, 220))
+
+
+def _forms(setting: str, forms: pd.DataFrame) -> Display:
+    from corpus_tools.analysis import charts
+
+    known = forms[list(FORMS)].astype(float).dropna(axis=1, how="all").rename(columns=FORMS)
+    if known.empty:
+        return Display()
+    rates = 100 * known.groupby(forms["dyad_id"]).mean()
+    stated = [f"{rate:.1f} {str(name).lower()}" for name, rate in rates.mean().items()]
+    whose = "the average dyad's" if len(rates) > 1 else "the dyad's"
+    finding = f"In 100 of {whose} utterances ({setting}), unvalidated rules find {listed(stated)}."
+    rows = rates.reset_index().melt("dyad_id", var_name="form", value_name="rate")
+    chart = charts.dyads_and_means(rows, "form", "rate", "Per 100 utterances")
+    return Display([finding], [Figure(f"Kinds of utterance ({setting})", charts.key(len(rates)), chart)])
+
+
+def _transfer_examples(transfers: pd.DataFrame) -> list[Example]:
+    """The gap and the overlap of median length."""
+    examples = []
+    ordered = transfers.sort_values("offset", kind="stable")
+    for name, own in ordered.groupby(np.where(ordered["offset"] < 0, "overlap", "gap")):
+        row = own.iloc[len(own) // 2]
+        remarks = {row["to_id"]: f"{name} of {1000 * abs(row['offset']):.0f} ms"}
+        title = f"A typical {name}, in session {row['session_id']}"
+        examples.append(Example(title, [row["from_id"], row["to_id"]], remarks))
+    return examples
+
+
+def _form_examples(forms: pd.DataFrame) -> list[Example]:
+    """The middle one of each kind, whether or not it is a good one, with the utterance before."""
+    before = forms.groupby("session_id")["utterance_id"].shift()
+    examples = []
+    for form, name in FORMS.items():
+        if len(own := forms[forms[form].fillna(False)]):
+            row = own.iloc[len(own) // 2]
+            quoted = [each for each in (before[row.name], row["utterance_id"]) if pd.notna(each)]
+            kind = name.lower().removesuffix("s")
+            examples.append(Example(f"{name}: one from session {row['session_id']}", quoted, {quoted[-1]: kind}))
+    return examples

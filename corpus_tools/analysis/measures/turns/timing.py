@@ -1,0 +1,149 @@
+"""Floor transfers, pauses and overlap, from the times of the talk."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.analysis.inputs import Inputs, overlaps
+
+SILENCE = 0.18
+"""One speaker's talk is joined across silences shorter than this, in seconds."""
+
+FINE = "fine"
+UNFIT = {
+    "chat": "chat has no speaking times",
+    "untimed": "the transcript has no times, or no ends",
+    "whole seconds": "the times are rounded to whole seconds",
+    "abutting": "nearly every utterance ends just as the next starts, as in subtitles, so the gaps were not measured",
+}
+"""Each other value of ``timing``, and why it gives no finding on time."""
+
+_MEDIA = {"room": "in one room", "remote": "remote", "chat": "chat"}
+_ENOUGH_TO_JUDGE = 10
+_TICK = 1e-6  # Times are compared no more finely, so that 1.18 - 1.0 is not under 0.18.
+
+
+@dataclass
+class _Spurt:
+    """One speaker's talk between silences. ``first`` and ``last`` are the utterances at its two ends."""
+
+    speaker: str
+    player: bool
+    start: float
+    end: float
+    first: str
+    last: str
+
+
+def session_timing(inputs: Inputs) -> pd.DataFrame:
+    """By session: ``timing``, and the ``setting`` within which its times may be pooled."""
+    mixed = set(
+        inputs.corpus.sql("select distinct session_id from utterances where overlap_seconds >= 0")["session_id"]
+    )
+    media = inputs.sessions.set_index("session_id")["medium"]
+    rows = [
+        (
+            session_id,
+            "chat" if str(media[session_id]) == "chat" else _timing(talk),
+            _MEDIA.get(media[session_id], "medium not stated") + ", from one mixed track" * (session_id in mixed),
+        )
+        for session_id, talk in inputs.talk.groupby("session_id", sort=False)
+    ]
+    return pd.DataFrame(rows, columns=["session_id", "timing", "setting"])
+
+
+def _timing(talk: pd.DataFrame) -> str:
+    timed = talk[talk["end"] > talk["start"]]
+    if len(timed) <= len(talk) / 2:
+        return "untimed"
+    start, end = timed["start"].to_numpy(float), timed["end"].to_numpy(float)
+    if len(timed) < _ENOUGH_TO_JUDGE:
+        return FINE
+    if np.mean(np.abs(start[1:] - end[:-1]) < 0.0015) >= 0.8:
+        return "abutting"
+    since = np.concatenate([start, end]) - start[0]
+    return "whole seconds" if np.mean(np.abs(since - since.round()) < _TICK) >= 0.9 else FINE
+
+
+def floor(inputs: Inputs, talk: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The transitions in timed ``talk``, and each player's seconds of talk, of overlap and of pausing.
+
+    A transition's ``offset`` is the next speaker's start less the last one's end. Talk that lies wholly inside
+    another's takes no floor. No transition crosses an exclusion, an untimed utterance or the turn of a non-player.
+    """
+    timed = talk["start"].notna() & talk["end"].notna()
+    pieces = _pieces(inputs, talk.assign(run=((talk["stretch"].diff() != 0) | ~timed).cumsum())[timed])
+    steps, spoken = [], []
+    for (session_id, _), own in pieces.groupby(["session_id", "run"], sort=False):
+        spurts = _spurts(own)
+        holder = None
+        for spurt, shared in zip(spurts, _shared_seconds(spurts), strict=True):
+            inside = holder is not None and spurt.end <= holder.end
+            if spurt.player:
+                spoken.append((session_id, spurt.speaker, spurt.end - spurt.start, shared, inside))
+            if holder and not inside and holder.player and spurt.player:
+                steps.append(
+                    (session_id, holder.speaker, spurt.speaker, holder.last, spurt.first, holder.end, spurt.start)
+                )
+            holder = holder if inside else spurt
+    names = ["session_id", "from_speaker", "to_speaker", "from_id", "to_id", "start", "end"]
+    rows = pd.DataFrame(steps, columns=names).astype({"start": float, "end": float})
+    rows = rows[~overlaps(rows, inputs.segments[inputs.segments["kind"] == "excluded"])]
+    rows = rows.assign(time=rows["end"], offset=(rows["end"] - rows["start"]).round(6)).drop(columns=["start", "end"])
+    same = rows["from_speaker"] == rows["to_speaker"]
+    times = pd.DataFrame(spoken, columns=["session_id", "speaker", "talk_seconds", "overlap_seconds", "inside"])
+    totals = times.assign(spurts=1).groupby(["session_id", "speaker"], sort=False).sum()
+    pauses = rows[same].rename(columns={"to_speaker": "speaker"}).groupby(["session_id", "speaker"])["offset"]
+    totals = totals.assign(pauses=pauses.size().reindex(totals.index, fill_value=0), median_pause=pauses.median())
+    return rows[~same], totals.reset_index()
+
+
+def changes(talk: pd.DataFrame) -> pd.DataFrame:
+    """The changes of speaker in ``talk`` by its order alone, for chat and untimed transcripts."""
+    last = talk.groupby("stretch")[["speaker", "utterance_id", "player"]].shift()
+    rows = talk.assign(from_speaker=last["speaker"], from_id=last["utterance_id"])
+    rows = rows[talk["player"] & last["player"].eq(True) & (last["speaker"] != talk["speaker"])]
+    rows = rows.rename(columns={"speaker": "to_speaker", "utterance_id": "to_id", "start": "time"})
+    return rows[["session_id", "from_speaker", "to_speaker", "from_id", "to_id", "time"]]
+
+
+def _pieces(inputs: Inputs, talk: pd.DataFrame) -> pd.DataFrame:
+    """The utterances, cut at each silence between two words whose times were both measured."""
+    query = """select utterance_id, "end" as stops, lead(start) over next as resumes
+               from words window next as (partition by utterance_id order by position)
+               qualify timing = 'measured' and lead(timing) over next = 'measured' and resumes - stops >= ?"""
+    silences = inputs.corpus.sql(query, [SILENCE - _TICK])
+    if silences.empty:
+        return talk
+    cuts = silences.merge(talk[["utterance_id", "start", "end"]]).query("start < stops and resumes < end")
+    starts = pd.concat([talk, cuts.assign(start=cuts["resumes"])]).sort_values(["utterance_id", "start"])
+    ends = pd.concat([talk, cuts.assign(end=cuts["stops"])]).sort_values(["utterance_id", "end"])
+    spans = starts[["utterance_id", "start"]].assign(end=ends["end"].to_numpy())
+    return talk.drop(columns=["start", "end"]).merge(spans, on="utterance_id")
+
+
+def _spurts(pieces: pd.DataFrame) -> list[_Spurt]:
+    """In order of start, and of two that start together the longer first."""
+    spurts: list[_Spurt] = []
+    latest: dict[str, _Spurt] = {}
+    ordered = pieces.sort_values("start", kind="stable")
+    columns = (ordered[name].tolist() for name in ("speaker", "player", "start", "end", "utterance_id"))
+    for speaker, player, start, end, utterance_id in zip(*columns, strict=True):
+        own = latest.get(speaker)
+        if own is None or start - own.end >= SILENCE - _TICK:
+            latest[speaker] = _Spurt(speaker, player, start, end, utterance_id, utterance_id)
+            spurts.append(latest[speaker])
+        elif end > own.end:
+            own.end, own.last = end, utterance_id
+    return sorted(spurts, key=lambda spurt: (spurt.start, -spurt.end))
+
+
+def _shared_seconds(spurts: list[_Spurt]) -> np.ndarray:
+    """For each spurt, the seconds in which another player talks too."""
+    start, end = np.array([[spurt.start, spurt.end] for spurt in spurts]).T
+    playing = np.array([spurt.player for spurt in spurts])
+    edges = np.unique(np.concatenate([start, end]))
+    begun, ended = (np.searchsorted(np.sort(times[playing]), edges[:-1], side="right") for times in (start, end))
+    so_far = np.concatenate([[0], np.cumsum(np.diff(edges) * (begun - ended > 1))])
+    return so_far[np.searchsorted(edges, end)] - so_far[np.searchsorted(edges, start)]

@@ -1,0 +1,147 @@
+import pandas as pd
+import pytest
+
+from corpus_tools.analysis.measures.turns import english
+from corpus_tools.analysis.result import NotApplicable
+from tests.analysis.studies import add_dialogue, computed
+from tests.corpora import add_session, utterances
+
+TALK = [
+    ("A", 0.0, 1.0, "Take the cube"),
+    ("A", 1.1, 3.0, "and drop it"),  # Joined to the first, so that B's next lies inside.
+    ("B", 0.9, 1.3, "Mm-hm"),
+    ("B", 3.25, 5.0, "I have it"),
+    ("A", 4.5, 6.0, ""),
+    ("A", 6.5, 7.0, "Go on"),
+    ("B", 8.0, 9.0, "Done"),
+]
+
+
+def turns(corpus, lines, session=None, **tables):
+    add_session(corpus, "s", lines, session, **tables)
+    return computed(corpus, "turns")
+
+
+def offsets(result):
+    return result.tables["transitions"][["from_speaker", "to_speaker", "offset"]].to_numpy().tolist()
+
+
+def test_transfers_join_short_silences_and_leave_out_talk_inside_the_partners(tmp_path):
+    result, display = turns(tmp_path, TALK, {"medium": "room"})
+    assert offsets(result) == [["A", "B", 0.25], ["B", "A", -0.5], ["A", "B", 1.0]]
+    times = result.tables["turn_times"].set_index("speaker")[["talk_seconds", "overlap_seconds", "inside", "pauses"]]
+    assert times.round(3).T.to_dict("list") == {"A": [5, 0.9, 0, 1], "B": [3.15, 0.9, 1, 0]}
+    assert "3 floor transfers (in one room), the median offset is 250 ms" in display.findings[0]
+    assert all(figure.chart.to_dict() for figure in display.figures)
+
+
+@pytest.mark.parametrize(("resumes", "transfers"), [(1.179, 0), (1.18, 2)])
+def test_a_silence_of_180_ms_is_not_joined(tmp_path, resumes, transfers):
+    result, _ = turns(tmp_path, [("A", 0, 1.0, "Left"), ("B", 0.9, 1.1, "Oh"), ("A", resumes, 2, "door")])
+    assert len(offsets(result)) == transfers
+
+
+@pytest.mark.parametrize(("timing", "expected"), [("measured", [0.25, 0.5]), ("estimated", [])])
+def test_measured_words_show_the_silences_inside_an_utterance(tmp_path, timing, expected):
+    lines = [("A", 0, 4, "Left door"), ("B", 1.25, 2.5, "Which side")]
+    words = pd.DataFrame({"position": [0, 1], "word": ["Left", "door"], "start": [0.0, 3], "end": [1.0, 4]})
+    words = words.assign(utterance_id=utterances("s", lines)["utterance_id"].iloc[0], timing=timing)
+    assert [row[2] for row in offsets(turns(tmp_path, lines, words=words)[0])] == expected
+
+
+def test_no_transfer_crosses_an_experimenter_or_an_excluded_silence(tmp_path):
+    lines = [("A", 0, 1, "Go"), ("E", 2, 3, "Stop"), ("B", 4, 5, "Why"), ("A", 20, 21, "Now"), ("C", 21.5, 22, "Me")]
+    others = {
+        "participants": [{"speaker": "E", "player": False}],
+        "segments": [{"kind": "excluded", "start": 8, "end": 9}],
+    }
+    assert offsets(turns(tmp_path, lines, **others)[0]) == [["A", "C", 0.5]]
+
+
+def test_remote_play_is_not_pooled_with_play_in_one_room(tmp_path):
+    for medium, start in (("room", 1.2), ("remote", 1.6)):
+        add_session(tmp_path, medium, [("A", 0, 1, "Go"), ("B", start, 3, "Where")], {"medium": medium, "dyad_id": "d"})
+    values = computed(tmp_path, "turns")[0].tables["turns_by_dyad"].set_index("measure")["value"]
+    assert values.filter(like="offset").round().to_dict() == {
+        "Median floor transfer offset in ms (in one room)": 200,
+        "Median floor transfer offset in ms (remote)": 600,
+    }
+
+
+@pytest.mark.parametrize(
+    ("span", "session", "timing"),
+    [
+        (lambda n: (None, None), {}, "untimed"),
+        (lambda n: (2.1 * n, 2.1 * n), {}, "untimed"),
+        (lambda n: (2.1 * n, 2.1 * n + 1), {"medium": "chat"}, "chat"),
+        (lambda n: (3 * n + 0.5, 3 * n + 2.5), {}, "whole seconds"),
+        (lambda n: (2.1 * n, 2.1 * (n + 1)), {}, "abutting"),
+    ],
+)
+def test_times_that_cannot_show_a_gap_give_no_timing_measure(tmp_path, span, session, timing):
+    result, display = turns(tmp_path, [("AB"[n % 2], *span(n), f"Line {n}") for n in range(12)], session)
+    transitions = result.tables["transitions"]
+    assert list(transitions["timing"]) == [timing] * 11
+    assert transitions["offset"].isna().all() == (timing in ("chat", "untimed"))
+    assert result.tables["turn_times"].empty
+    assert not result.tables["turns_by_dyad"]["measure"].str.contains("ms|overlap").any()
+    assert " ms" not in " ".join(display.findings)
+    assert result.gaps[0].startswith("Gaps and overlaps in 1 session")
+
+
+def forms(result):
+    rows = result.tables["turn_forms"][["backchannel", "completion", "abandoned", "self_repair"]]
+    return [" ".join(row.index[row.fillna(False).astype(bool)]) for _, row in rows.iterrows()]
+
+
+def test_kinds_of_utterance(tmp_path):
+    script = [
+        ("A", "The lever is up here", ""),
+        ("B", "Mm-hm", "backchannel"),
+        ("A", "can you see it", ""),
+        ("B", "Yeah", ""),
+        ("A", "Now go to the", ""),
+        ("B", "Red door?", "completion"),
+        ("A", "Stand on the", ""),
+        ("A", "the the plate", "self_repair"),
+        ("B", "Okay", ""),
+        ("B", "I think we --", "abandoned"),
+        ("A", "Are you there, or --", ""),
+    ]
+    result, _ = turns(tmp_path, [(who, 1.3 * n, 1.3 * n + 1, text) for n, (who, text, _) in enumerate(script)])
+    assert forms(result) == [form for *_, form in script]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Go go go now", "That's what I mean here", "The three-legged one", "Okay -- left", "I know that that works"],
+)
+def test_fluent_talk_is_no_self_repair(text):
+    assert not english.repairs_itself(text)
+
+
+def test_a_persons_label_overrides_the_rules(tmp_path):
+    lines = [("A", 0, 1, "I think we --"), ("B", 2, 3, "Left no right")]
+    labels = pd.DataFrame({"utterance_id": utterances("s", lines)["utterance_id"], "label": ["Success", "Correction"]})
+    labels = labels.assign(scheme="acts", layer="communicative_status", annotator="human:x", status="ok")
+    assert forms(turns(tmp_path, lines, labels=labels)[0]) == ["", "self_repair"]
+
+
+def test_another_language_has_timing_and_no_rates_of_zero(tmp_path):
+    result, _ = turns(tmp_path, TALK, {"language": "de"})
+    assert len(offsets(result)) == 3
+    assert result.tables["turn_forms"]["backchannel"].isna().all()
+    assert "the rules are for English" in result.gaps[0]
+
+
+def test_one_speaker_has_repairs_and_no_overlap_of_zero(tmp_path):
+    result, _ = turns(tmp_path, [("A", 0, 1, "The le- left one"), ("A", 2, 3, "Okay")])
+    assert forms(result) == ["self_repair", ""]
+    assert result.tables["turn_times"]["overlap_seconds"].isna().all()
+    assert "one player speaks" in result.gaps[0]
+
+
+def test_with_nothing_to_measure_it_says_why(tmp_path):
+    add_dialogue(tmp_path, "s", ["A: Hallo"], {"language": "de"}, timed=False)
+    with pytest.raises(NotApplicable, match="no times"):
+        computed(tmp_path, "turns")
