@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
@@ -145,5 +146,5 @@ def load_model(path: Path) -> LinearModel:
         }
         language, codebook, classes = about["language"], about["codebook"], about["word_classes"]
         return LinearModel(language, codebook, heads, classes, vocabulary, weights, about["feature_set"], networks)
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
         raise SetupError(f"This is not a tagger's model ({error}).", "Install or learn it again.", path) from error
