@@ -1,5 +1,6 @@
 """An analysis's measures, groups and tests in sentences, charts and listings."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from corpus_tools.analysis.result import Display, Figure, Listing, Tables
 from corpus_tools.analysis.wording import count
 
 LEVEL = 0.05
+UNVALIDATED = " The labels are unvalidated."
 _MOST_CHARTS = 4
 _MOST_FINDINGS = 2
 
@@ -37,6 +39,46 @@ def figure(value: float) -> str:
     return f"{value:,.{int(np.clip(2 - np.floor(np.log10(abs(value))), 0, 3))}f}" if value else "0"
 
 
+def mean_of(values: pd.DataFrame, name: str, unit: str) -> str:
+    """A measure's mean and interval in words, from an analysis's table of dyads' values."""
+    mean = mean_over_dyads(values.loc[(values["measure"] == name) & values["by"].isna(), "value"])
+    return f"{mean.value:.1f}{unit}{' in the average dyad' * (mean.dyads > 1)} ({mean.bounds()})"
+
+
+def effects(tables: Tables, claims: Mapping[str, str], otherwise: str) -> list[str]:
+    """One finding for several tests. ``claims`` words each by its name, with ``{size}`` and ``{higher}``.
+
+    It gives the clearest, or says ``otherwise`` if none is clear, or describes the first if none was tested.
+    """
+    tests = [test for name in claims if (test := tested(tables, name)) is not None]
+    done = sorted((test for test in tests if pd.notna(test.p)), key=lambda test: test.p)
+    clear = [test for test in done if test.p_corrected < LEVEL]
+    if done and not clear:
+        return [f"{otherwise} ({count(len(done), 'exploratory test')})."]
+    sentences = []
+    for test in clear[:_MOST_FINDINGS] or tests[:1]:
+        claim = claims[test.name].replace("{size}", figure(abs(test.estimate)))
+        claim = claim.replace("{higher}", "lower" if test.estimate < 0 else "higher")
+        bounds = f"95% interval {_interval(test.low, test.high)}; {count(test.dyads, 'dyad')}; " if clear else ""
+        sentences.append(f"{claim[0].upper()}{claim[1:]} ({bounds}{verdict(test)}).")
+    if len(clear) > _MOST_FINDINGS:
+        sentences.append(f"The tests list {len(clear) - _MOST_FINDINGS} more.")
+    return [" ".join(sentences)] if sentences else []
+
+
+def label_mark(by_people: pd.Series, found: int) -> str:
+    """What to say after a count of ``found`` labels among as many utterances as ``by_people`` has."""
+    if by_people.all():
+        return ""
+    rare = 0 < found < len(by_people) / 50
+    return " The labels are unvalidated, and so few could be mostly a tagger's errors." if rare else UNVALIDATED
+
+
+def spread(rows: pd.DataFrame, number: int) -> pd.DataFrame:
+    """Rows to quote, taken at even steps and not for being good ones."""
+    return rows.iloc[sorted({len(rows) * (2 * step + 1) // (2 * number) for step in range(number) if len(rows)})]
+
+
 def compared(values: pd.DataFrame | None, tests: pd.DataFrame) -> Display:
     """What is shown for every analysis, from its table of dyads' values and its rows of the tests."""
     parts = []
@@ -55,6 +97,7 @@ def _groups(by: str, values: pd.DataFrame, tests: pd.DataFrame) -> Display:
         f"By {by}, “{test.name}” differs: {test.contrast} is {figure(test.estimate)} ({verdict(test)})."
         for test in clear.head(_MOST_FINDINGS).itertuples()
     ]
+    headlines = findings[:1]
     if len(clear) > _MOST_FINDINGS:
         findings[-1] += f" The tests list {count(len(clear) - _MOST_FINDINGS, 'more such difference')}."
     elif not findings and (done := tests["p"].count()):
@@ -68,7 +111,7 @@ def _groups(by: str, values: pd.DataFrame, tests: pd.DataFrame) -> Display:
         own = values[values["measure"] == name]
         caption = charts.key(own.groupby("group").size().max())
         figures.append(Figure(f"{name}, by {by}", caption, charts.dyads_and_means(own, "group", "value", name)))
-    return Display(findings, figures)
+    return Display(findings, figures, headlines=headlines)
 
 
 def _means(values: pd.DataFrame) -> Listing:

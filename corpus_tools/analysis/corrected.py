@@ -80,6 +80,8 @@ def corrected_rates(
             notes += _retagged(sample, each, machine)
     if whose:
         notes.insert(0, f"The machine's labels are by {listed(sorted(whose))}.")
+    if "imported" in whose and inputs.suspect:
+        notes.append("Only here, the machine's rates count the labels marked in utterances.labels_suspect as well.")
     if groups is not None and (unknown := groups.isna().sum()):
         notes.append(f"Left out of the groups: {count(unknown, 'utterance')} with no {by}.")
     table = pd.concat(rates, ignore_index=True)[list(empty)].astype(empty.dtypes) if rates else empty

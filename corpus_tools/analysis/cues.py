@@ -14,13 +14,13 @@ REFERENT_CAUTION = (
 
 def context_caution(inputs: Inputs, labels: pd.DataFrame) -> str | None:
     """For a test of ``labels`` against what was done or in view: a flag if their tagger was shown that."""
-    records = inputs.corpus.table("provenance").query("stage == 'tag'").dropna(subset="model")
+    records = inputs.corpus.table("provenance").query("stage == 'tag'")
     shown = {
-        model.removeprefix("llm:")
-        for model, text in set(zip(records["model"], records["settings"], strict=True))
-        if json.loads(text).get("game_context") or json.loads(text).get("frames")
+        model
+        for model, read in zip(records["model"], records["inputs"], strict=True)
+        if {"context", "media"} & set(json.loads(read)["tables"])
     }
-    names = sorted(name for name in set(labels["annotator"]) if name.startswith("llm:") and name[4:] in shown)
+    names = sorted(shown & set(labels["annotator"]))
     if not names:
         return None
     return (

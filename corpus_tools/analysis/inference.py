@@ -97,7 +97,10 @@ def _of_dyads(rows: pd.DataFrame, measure: Measure) -> pd.Series:
 def _against(measure: Measure, values: pd.Series, null: float) -> Test:
     size = len(values)
     test = Test(measure.name, values.mean() - null, None, size, "t test over dyads", caution=measure.caution)
-    return _with_t(replace(test, contrast=f"minus {null:g}" if null else None), values.sem(), size - 1)
+    test = replace(test, contrast=f"minus {null:g}" if null else None)
+    if (differing := (~np.isclose(values, null)).sum()) < FEWEST_DYADS:
+        return replace(test, untested=f"a difference shows in only {count(differing, 'dyad')}")
+    return _with_t(test, values.sem(), size - 1)
 
 
 def _difference(measure: Measure, one: pd.Series, other: pd.Series) -> Test:

@@ -35,7 +35,7 @@ class Inputs:
     def labels(self, scheme: str, layer: str) -> pd.DataFrame:
         """``utterance_id``, ``label`` and ``annotator`` of the preferred, usable labels on ``utterances``.
 
-        Where an imported label is suspect, the next annotator's is taken. ``whose_labels`` says how often.
+        Where an imported label is suspect, the next annotator's is taken.
         """
         query = """select utterance_id, label, annotator, preferred from labels
                    where scheme = ? and layer = ? and (preferred or ?) and status = 'ok'"""
@@ -46,9 +46,7 @@ class Inputs:
         # The machines' names sort in the order of preference, from last to first: builtin, then trained, then llm.
         ranked = others.assign(rank=others["annotator"].str.replace("llm:", "z:")).sort_values("rank")
         others = others.merge(ranked.drop_duplicates("utterance_id", keep="last")[["utterance_id", "annotator"]])
-        chosen = pd.concat([found[found["preferred"] & ~doubted], others], ignore_index=True).drop(columns="preferred")
-        chosen.attrs["suspect"] = found.loc[doubted, "utterance_id"].nunique()
-        return chosen
+        return pd.concat([found[found["preferred"] & ~doubted], others], ignore_index=True).drop(columns="preferred")
 
 
 def load_inputs(corpus: Corpus) -> Inputs:
@@ -83,6 +81,11 @@ def load_inputs(corpus: Corpus) -> Inputs:
     notes += _left_out(talk, excluded, exclusions)
     talk = talk[~excluded & ~talk["gone"]].drop(columns=["place", "gone"]).reset_index(drop=True)
     utterances = talk[talk["player"] & (talk["text"] != "")]
+    if doubted := utterances["utterance_id"].isin(suspect).sum():
+        notes.append(
+            f"Not counted: the imported labels of {count(doubted, 'utterance')} marked in utterances.labels_suspect. "
+            "A tagger's labels stand in where there are any."
+        )
     return Inputs(corpus, sessions, participants, segments, talk, utterances, notes, suspect)
 
 
@@ -119,11 +122,6 @@ def whose_labels(labels: pd.DataFrame, utterances: int, validated: bool = False)
         notes.append(
             "Rates from a tagger's or from imported labels are unvalidated: they were not checked here against "
             "people's labels of this corpus, and the intervals do not include errors of labelling."
-        )
-    if suspect := labels.attrs.get("suspect"):
-        notes.append(
-            f"Not used: the imported labels of {count(suspect, 'utterance')} marked in utterances.labels_suspect. "
-            "A tagger's labels stand in where there are any."
         )
     if len(given) < utterances:
         notes.append(f"Left out of the rates: {count(utterances - len(given), 'utterance')} with no usable label.")

@@ -7,8 +7,10 @@ import pandas as pd
 from corpus_tools._version import __version__
 from corpus_tools.analysis.inputs import overlaps
 from corpus_tools.analysis.intervals import FEWEST_DYADS, RESAMPLES
+from corpus_tools.analysis.stored import read_record, recorded_tests
 from corpus_tools.analysis.wording import count, listed
 from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.folder import CorpusFolder
 
 _DEEDS = {
     "import": "Data were imported for {}",
@@ -44,12 +46,13 @@ def methods(corpus: Corpus) -> str:
     sentences = [f"The corpus holds {size(corpus)}."]
     sentences += [_stage(stage, provenance[provenance["stage"] == stage]) for stage in stages]
     sentences += [
-        _checked(corpus),
+        checked(corpus),
         f"The analyses were made with corpus-tools {__version__}, and are exploratory. Means are over dyads, each "
         f"counting once. Intervals are 95% expanded percentile intervals from {RESAMPLES:,} resamples of whole dyads, "
         f"are not corrected for their number, and are given only for {FEWEST_DYADS} dyads or more.",
+        _tests(corpus),
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def runs(corpus: Corpus) -> pd.DataFrame:
@@ -97,13 +100,28 @@ def _stage(stage: str, rows: pd.DataFrame) -> str:
     )
 
 
-def _checked(corpus: Corpus) -> str:
-    segments = corpus.table("segments")
-    checked = segments[segments["kind"] == "checked"]
-    if checked.empty:
-        return "No stretch of the transcript is marked as checked by a person."
-    inside = overlaps(corpus.sql('select session_id, start, "end" from utterances'), checked)
-    return f"Stretches marked as checked hold {inside.sum():,} of the {count(len(inside), 'utterance')}."
+def _tests(corpus: Corpus) -> str:
+    done = recorded_tests(read_record(CorpusFolder(corpus.path))).dropna(subset="p")
+    kinds = "; ".join(done["method"].unique())
+    return f"Holm's method corrects for the report's {count(len(done), 'test')} ({kinds})." * bool(len(done))
+
+
+def checked(corpus: Corpus) -> str:
+    """How much of the transcript people marked as checked, and how many corrections they made to it."""
+    segments, edits = corpus.table("segments"), corpus.edits()
+    stretches = segments[segments["kind"] == "checked"]
+    spoken = corpus.sql('select session_id, start, "end" from utterances')
+    sentence = "No stretch of the transcript is marked as checked by a person."
+    if len(stretches) and len(spoken):
+        inside = overlaps(spoken, stretches)
+        share = f"{inside.sum():,} of the {count(len(inside), 'utterance')} ({inside.mean():.0%})"
+        sentence = f"Stretches marked as checked hold {share}."
+    made = edits[(edits["kind"] == "utterances") & (edits["state"] == "applied")]
+    if len(made):
+        sentence += (
+            f" People made {count(len(made), 'correction')} to it, in {count(made['session_id'].nunique(), 'session')}."
+        )
+    return sentence
 
 
 def _short(value: object) -> str:

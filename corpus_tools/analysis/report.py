@@ -5,15 +5,22 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 import vl_convert
 
 from corpus_tools.analysis import methods
 from corpus_tools.analysis.colours import speaker_colours
+from corpus_tools.analysis.comparisons import LEVEL
 from corpus_tools.analysis.registry import analyses
 from corpus_tools.analysis.result import Figure, Section
-from corpus_tools.analysis.stored import stored_sections
+from corpus_tools.analysis.stored import read_record, recorded_tests, stored_sections
+from corpus_tools.spreadsheet import spreadsheet_safe
 from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.folder import CorpusFolder
+
+_MOST_CELLS = 100_000
+"""A larger table is not put inside the page."""
 
 
 def render_report(corpus: Corpus) -> str:
@@ -23,11 +30,14 @@ def render_report(corpus: Corpus) -> str:
     templates = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters |= {"svg": _svg_address, "cell": _cell, "clock": _clock}
+    templates.filters |= {"svg": _svg_address, "csv": _csv_address, "cell": _cell, "clock": _clock}
     return templates.get_template("report.html").render(
         title=corpus.path.name,
         size=methods.size(corpus),
         sections=sections,
+        tests=recorded_tests(read_record(CorpusFolder(corpus.path))),
+        level=LEVEL,
+        checked=methods.checked(corpus),
         not_run=[each.name for each in analyses() if each.name not in {section.name for section in sections}],
         cautions=methods.cautions(corpus),
         methods=methods.methods(corpus),
@@ -47,6 +57,18 @@ def _svg_address(figure: Figure) -> str:
     """The chart as an image inside the page. The renderer may fetch nothing."""
     svg = vl_convert.vegalite_to_svg(figure.chart.to_dict(), allowed_base_urls=[])
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+def _csv_address(rows: pd.DataFrame) -> str | None:
+    """The table as a file inside the page, with the mark that tells Excel it is UTF-8. Lists are joined."""
+    if rows.size > _MOST_CELLS:
+        return None
+    joined = {
+        name: rows[name].map(lambda cell: "; ".join(map(str, cell)) if isinstance(cell, list | np.ndarray) else cell)
+        for name in rows.columns[rows.dtypes == "object"]
+    }
+    text = spreadsheet_safe(rows.assign(**joined)).to_csv(index=False, lineterminator="\n")
+    return f"data:text/csv;base64,{base64.b64encode(text.encode('utf-8-sig')).decode()}"
 
 
 def _cell(value: Any) -> str:

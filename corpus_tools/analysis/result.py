@@ -110,6 +110,8 @@ class Display:
     figures: Sequence[Figure] = ()
     listings: Sequence[Listing] = ()
     examples: Sequence[Example] = ()
+    headlines: Sequence[str] = ()
+    """The findings that open the report. By default they are an analysis's first two."""
 
     @classmethod
     def of(cls, parts: Sequence["Display"]) -> "Display":

@@ -1,6 +1,7 @@
 """The record of the analyses that were run, and their stored tables as sections."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -37,6 +38,7 @@ def displayed(analysis: Analysis, tables: Tables, tests: pd.DataFrame, colours: 
     """What the analysis shows of its own, and then its measures, groups and tests."""
     own = tests[tests["analysis"] == analysis.name]
     shown = analysis.present({**tables, "tests": own}, colours)
+    shown = replace(shown, headlines=shown.headlines or shown.findings[:2])
     return Display.of([shown, compared(tables.get(values_table(analysis.name)), own)])
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from corpus_tools.analysis.inputs import Inputs, by_people, overlaps, whose_labels
 from corpus_tools.analysis.measures.actions.display import present
-from corpus_tools.analysis.result import Analysis, NotApplicable, Result
+from corpus_tools.analysis.result import Analysis, Measure, NotApplicable, Result
 from corpus_tools.analysis.settings import AnalyzeSettings
 from corpus_tools.analysis.wording import count
 
@@ -31,7 +31,22 @@ def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
         gaps.append("Words in time with one's own action: it needs measured word times and the speaker's actions.")
     if len(talk) < len(inputs.utterances):
         notes.append(f"Left out: {count(len(inputs.utterances) - len(talk), 'utterance')} with no context.")
-    return Result({"action_delays": delays, "during_talk": during}, notes, gaps)
+    unvalidated = ["directives"] * (not delays["by_people"].all())
+    tables = {"action_delays": delays, "during_talk": during}
+    return Result(tables, notes, gaps, _measures(delays, during), unvalidated=unvalidated)
+
+
+def _measures(delays: pd.DataFrame, during: pd.DataFrame) -> list[Measure]:
+    directives = delays[delays["directive"]]
+    waits = directives.assign(value=directives["delay"].fillna(float("inf")))
+    shares = {
+        "Utterances with joint attention, %": ("joint_attention", "gaze_known"),
+        "Utterances during one's own action, %": ("with_action", "actions_known"),
+    }
+    return [Measure("Median seconds from a directive to the partner's next action", waits, median=True)] + [
+        Measure(name, during.assign(value=100 * during[part] / during[whole], weight=during[whole]))
+        for name, (part, whole) in shares.items()
+    ]
 
 
 def _delays(talk: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, list[str], list[str]]:
@@ -81,4 +96,4 @@ def _during_talk(talk: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
     return counted.groupby(list(counted)[:4], sort=False, dropna=False).sum().reset_index()
 
 
-ANALYSIS = Analysis("actions", "Words, actions and gaze", _DEFINITION, compute, present, place=25)
+ANALYSIS = Analysis("actions", "Words, actions and gaze", _DEFINITION, compute, present, place=25, revision=2)

@@ -32,7 +32,16 @@ def present(tables: Tables, colours: Colours) -> Display:
             parts.append(
                 Display(listings=[Listing(f"Corrected rates of {scheme}, by {by}", caption, readable_rates(rows))])
             )
-    return Display.of(parts)
+    return Display.of([*parts, Display(headlines=_headlines(tables["validation"]))])
+
+
+def _headlines(layers: pd.DataFrame) -> list[str]:
+    schemes = layers.groupby("scheme")["validated"].all()
+    claims = {
+        True: "People's labels of a random sample give corrected rates of {}. Other figures are uncorrected.",
+        False: "Not yet corrected for the machine's errors: the rates of {}. See 'corpus-tools sample'.",
+    }
+    return [claims[bool(state)].format(listed(own.index)) for state, own in schemes.groupby(schemes)]
 
 
 def states(scheme: str, layers: pd.DataFrame) -> list[str]:

@@ -1,0 +1,120 @@
+"""The findings, charts and examples on perspective, from the stored tables."""
+
+import pandas as pd
+
+from corpus_tools.analysis.comparisons import effects, label_mark, mean_of, spread
+from corpus_tools.analysis.measures.perspective import names
+from corpus_tools.analysis.result import Colours, Display, Example, Figure, Listing, Tables
+from corpus_tools.analysis.within import percent
+from corpus_tools.analysis.wording import count, listed
+from corpus_tools.world.methods import sight_wording
+
+_WHEN = {"turned_apart": "when the players are turned over 90° apart", "shared_view": "when their views mostly overlap"}
+
+
+def present(tables: Tables, colours: Colours) -> Display:
+    rows = tables["frames"]
+    scene = {
+        f"{name}: {names.CUES[cue]}": f"the share of {what} is {{size}} points {{higher}} {when}"
+        for name, what in [(names.NAMED, "frames with a named viewpoint"), (names.DEICTIC, "deictic utterances")]
+        for cue, when in _WHEN.items()
+    }
+    settling = {
+        names.SETTLING: "the share of a dyad's commonest viewpoint is {size} points {higher} in the second half of its "
+        "framed utterances",
+        names.MATCHING: "the chance of using the same frame is {size} points {higher} for partners than for strangers",
+    }
+    outcomes = {
+        names.OUTCOMES["framed"]: "a trial's outcome is {size} {higher} when the describer uses a frame",
+        names.OUTCOMES["named"]: "a trial's outcome is {size} {higher} with a named viewpoint than an unstated one",
+        names.OUTCOMES["shared_view"]: "a trial's outcome is {size} {higher} when the views mostly overlap",
+    }
+    findings = [
+        *effects(tables, scene, "How players stand and what is in both views have no clear link to frames or deixis"),
+        *effects(tables, settling, "There is no clear sign that partners settle on one frame"),
+        *effects(tables, outcomes, "Trial outcomes have no clear link to frames or to the overlap of views"),
+    ]
+    parts = [_frames(tables), _deixis(tables), Display(findings), _scene(rows)]
+    return Display.of([*parts, *([_trials(tables["frame_trials"])] if "frame_trials" in tables else [])])
+
+
+def _frames(tables: Tables) -> Display:
+    rows = tables["frames"].dropna(subset="frame")
+    if rows.empty:
+        return Display()
+    framed = rows[rows["frame"] != "neutral"]
+    mark = label_mark(rows["by_people"], len(framed))
+    if framed.empty:
+        return Display([f"None of {count(len(rows), 'utterance')} is labelled as depending on a point of view.{mark}"])
+    from corpus_tools.analysis import charts
+
+    kinds = listed(
+        f"{names.FRAMES[str(frame)]} in {number:,}" for frame, number in framed["frame"].value_counts().items()
+    )
+    finding = (
+        f"Of {count(len(rows), 'utterance')}, {len(framed):,} rest on a spatial point of view: "
+        f"{mean_of(tables['perspective_by_dyad'], 'Framed utterances, %', '%')}. The viewpoint is {kinds}.{mark}"
+    )
+    shares = pd.concat(
+        framed[["dyad_id"]].assign(frame=frame.capitalize(), share=percent(framed["frame"] == frame))
+        for frame in names.FRAMES
+    )
+    chart = charts.dyads_and_means(shares, "frame", "share", "% of the dyad's framed utterances")
+    examples = [
+        Example(f"Labelled with the frame “{frame}”", list(spread(own, 3)["utterance_id"]))
+        for frame, own in framed.groupby("frame")
+    ]
+    figure = Figure("Whose point of view", charts.key(framed["dyad_id"].nunique()) + mark, chart)
+    return Display([finding], [figure], examples=examples)
+
+
+def _deixis(tables: Tables) -> Display:
+    rows = tables["frames"].dropna(subset="deictic")
+    if rows.empty:
+        return Display()
+    pointing = rows[rows["deictic"].astype(bool)]
+    finding = (
+        f"A deictic word, such as “here” or “this”, is in {len(pointing):,} of {count(len(rows), 'utterance')}: "
+        f"{mean_of(tables['perspective_by_dyad'], names.DEICTIC, '%')}."
+    )
+    examples = [Example("With a deictic word", list(spread(pointing, 3)["utterance_id"]))] if len(pointing) else []
+    return Display([finding], examples=examples)
+
+
+def _overlap(rows: pd.DataFrame) -> pd.Series:
+    return pd.cut(rows["view_overlap"], [0, 0.5, 2], right=False, labels=["Overlap under half", "Overlap half or more"])
+
+
+def _scene(rows: pd.DataFrame) -> Display:
+    angles = ["Turned up to 45° apart", "Turned 45° to 90° apart", "Turned 90° to 135° apart", "Turned over 135° apart"]
+    turned = pd.cut(rows["relative_orientation"], [-1, 45, 90, 135, 181], labels=angles)
+    placed = pd.concat([rows.assign(situation=each).sort_values("situation") for each in (turned, _overlap(rows))])
+    placed = placed.dropna(subset="situation").astype({"situation": str})
+    if placed.empty:
+        return Display()
+    counts = {frame.capitalize(): placed["frame"] == frame for frame in names.FRAMES} | {"Deictic": placed["deictic"]}
+    known = pd.DataFrame({name: flags.array for name, flags in counts.items() if flags.count()})
+    table = known.groupby(placed["situation"].to_numpy(), sort=False).sum(min_count=1)
+    situations = placed.groupby("situation", sort=False)["dyad_id"]
+    table = pd.concat([situations.agg(Dyads="nunique", Utterances="size"), table], axis=1)
+    methods = rows["sees_method"].dropna().unique()
+    caption = "Utterances, pooled over dyads." + (
+        f" The overlap is of objects {sight_wording(methods)}." * bool(len(methods))
+    )
+    return Display(
+        listings=[Listing("Frames and deixis in each situation", caption, table.reset_index(names="Situation"))]
+    )
+
+
+def _trials(trials: pd.DataFrame) -> Display:
+    by_frame = trials.assign(group="Frame: " + trials["frame"]).sort_values("group")
+    rows = pd.concat([by_frame, trials.assign(group=_overlap(trials)).sort_values("group")]).dropna(subset="group")
+    if rows.empty:
+        return Display()
+    from corpus_tools.analysis import charts
+
+    sizes = rows.groupby("group")["outcome"].transform("size")
+    rows["group"] = [f"{group} ({count(size, 'trial')})" for group, size in zip(rows["group"], sizes, strict=True)]
+    chart = charts.dyads_and_means(rows, "group", "outcome", "Mean outcome")
+    caption = f"The frame is the describer's first in the trial. {charts.key(rows['dyad_id'].nunique())}"
+    return Display(figures=[Figure("Trial outcome by frame and by overlap of views", caption, chart)])

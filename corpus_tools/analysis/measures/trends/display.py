@@ -1,0 +1,103 @@
+"""The findings and charts on trends, from the stored tables."""
+
+import pandas as pd
+
+from corpus_tools.analysis.comparisons import UNVALIDATED, effects, figure, mean_of
+from corpus_tools.analysis.measures.trends.design import HEDGING, LENGTH, OVER_SESSIONS, OVER_TIME, confounding
+from corpus_tools.analysis.result import Colours, Display, Figure, Listing, Tables
+from corpus_tools.analysis.wording import count
+
+_MOST_CHARTS = 3
+_MOST_SESSIONS = 20
+
+
+def present(tables: Tables, colours: Colours) -> Display:
+    rows, values = tables["trends"], tables["trends_by_dyad"]
+    followed = [name for name in rows["measure"].unique() if name in set(values["measure"])]
+    sources = set(rows["labelled_by"].dropna())
+    mark = UNVALIDATED if sources - {"people"} else ""
+    # A few corrections by people do not make a session another annotator's.
+    mixed = len({frozenset(names.split(", ")) - {"people"} for names in sources}) > 1
+    labels = "by the labels of several annotators, whose differences may pass for a trend, " if mixed else ""
+    labels = labels or "by unvalidated labels, " * bool(mark)
+    over_sessions = effects(
+        tables,
+        {f"{name}: {OVER_SESSIONS}": f"{_claim(name, labels)} with each session" for name in followed},
+        "Nothing that was measured changes clearly from session to session",
+    )
+    over_time = effects(
+        tables,
+        {f"{name}: {OVER_TIME}": f"{_claim(name, labels)} when a subtask takes twice as long" for name in followed},
+        "Nothing that was measured goes clearly with the time that a subtask takes",
+    )
+    levels = [f"An utterance has {mean_of(values, LENGTH, ' words')}."] if LENGTH in followed else []
+    levels += [f"Hedged utterances make up {mean_of(values, HEDGING, '%')}.{mark}"] if HEDGING in followed else []
+    parts = [Display(over_time + [" ".join(levels)] * bool(levels), _levels(values, followed, mark))]
+    if over_sessions:
+        finding = " ".join(filter(None, [*over_sessions, confounding(rows), _attrition(rows)]))
+        mark += " They come from several annotators, whose differences may pass for a trend." * mixed
+        parts.insert(0, Display([finding], *_course(rows, followed, mark)))
+    return Display.of([*parts, Display(figures=_with_time(values, followed, mark))])
+
+
+def _claim(name: str, labels: str) -> str:
+    if name == LENGTH:
+        return "mean utterance length is {size} words {higher}"
+    return f"{labels}the share of “{name.removesuffix(', % of utterances')}” is {{size}} points {{higher}}"
+
+
+def _attrition(rows: pd.DataFrame) -> str | None:
+    dyads, everyone = rows.groupby("nth_session")["dyad_id"].nunique(), rows["dyad_id"].nunique()
+    if dyads.iloc[-1] == everyone:
+        return None
+    return f"Session {dyads.index[-1]} was reached by {dyads.iloc[-1]:,} of {count(everyone, 'dyad')}."
+
+
+def _course(rows: pd.DataFrame, followed: list[str], mark: str) -> tuple[list[Figure], list[Listing]]:
+    from corpus_tools.analysis import charts
+
+    rows = rows[rows["measure"].isin(followed)].dropna(subset="nth_session")
+    keys = ["measure", "dyad_id", "nth_session"]
+    sums = rows.assign(total=rows["value"] * rows["utterances"]).groupby(keys)[["total", "utterances"]].sum()
+    sessions = (sums["total"] / sums["utterances"]).reset_index(name="value").astype({"nth_session": int})
+    dyads = sessions.groupby(keys[:2])["value"]
+    changes = sessions.assign(change=sessions["value"] - dyads.transform("first"))[dyads.transform("size") > 1]
+    caption = "Each thin line is a dyad's change from its own first session, and the thick line is their mean."
+    figures = [
+        Figure(
+            f"{name}, over sessions",
+            caption + mark * (name != LENGTH),
+            charts.course(
+                own, "nth_session", "change", "Session", "Change in " + ("words" if name == LENGTH else "points")
+            ),
+        )
+        for name in followed[:_MOST_CHARTS]
+        if len(own := changes[changes["measure"] == name])
+    ]
+    means = sessions.groupby(["nth_session", "measure"])["value"].mean().map(figure).unstack()
+    table = means[[name for name in followed if name in means]].rename(
+        columns=lambda name: name.removesuffix(" of utterances")
+    )
+    table.insert(0, "Dyads", sessions.groupby("nth_session")["dyad_id"].nunique())
+    caption = "Means over the dyads who got that far. Where their number changes, the rows are not comparable."
+    return figures, [Listing("Each session", caption, table.head(_MOST_SESSIONS).reset_index(names="Session"))]
+
+
+def _levels(values: pd.DataFrame, followed: list[str], mark: str) -> list[Figure]:
+    return _rates(values, followed, "", "Hedging and the commonest acts", "% of utterances", mark)
+
+
+def _with_time(values: pd.DataFrame, followed: list[str], mark: str) -> list[Figure]:
+    axis = "Change in points when a subtask takes twice as long"
+    return _rates(values, followed, f": {OVER_TIME}", "Hedging and acts against subtask time", axis, mark)
+
+
+def _rates(values: pd.DataFrame, followed: list[str], ending: str, title: str, axis: str, mark: str) -> list[Figure]:
+    labels = {name + ending: name.removesuffix(", % of utterances") for name in followed if name != LENGTH}
+    rows = values[values["by"].isna() & values["measure"].isin(labels)]
+    if rows.empty:
+        return []
+    from corpus_tools.analysis import charts
+
+    chart = charts.dyads_and_means(rows.assign(label=rows["measure"].map(labels)), "label", "value", axis)
+    return [Figure(title, charts.key(rows["dyad_id"].nunique()) + mark, chart)]

@@ -1,0 +1,62 @@
+"""Estimates within dyads, and the segment that an utterance is in."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from corpus_tools.analysis.inputs import Inputs, overlaps
+
+
+def slopes(rows: pd.DataFrame, x: str, y: str, keys: Sequence[str] = ("dyad_id", "speaker")) -> pd.DataFrame:
+    """The rows of a ``Measure``: the least-squares slope of ``y`` on ``x`` for each speaker in whom ``x`` varies.
+
+    Their weighted mean is a dyad's slope with an intercept for each speaker. For a flag ``x``, it is a difference.
+
+    >>> rows = pd.DataFrame({"dyad_id": "d", "speaker": list("AAB"), "x": [1, 3, 1], "y": [9, 5, 2]})
+    >>> slopes(rows, "x", "y").to_dict("records")
+    [{'dyad_id': 'd', 'speaker': 'A', 'value': -2.0, 'weight': 2.0}]
+    """
+    known = rows.dropna(subset=[x, y]).astype({x: float, y: float})
+    apart = known[[x, y]] - known.groupby(list(keys))[[x, y]].transform("mean")
+    sums = known[list(keys)].assign(value=apart[x] * apart[y], weight=apart[x] ** 2).groupby(list(keys)).sum()
+    sums = sums[sums["weight"] > 1e-12]
+    return sums.assign(value=sums["value"] / sums["weight"]).reset_index()
+
+
+def whole_segments(inputs: Inputs, kind: str) -> tuple[pd.DataFrame, int]:
+    """The segments of a kind, in order and with ``dyad_id``; and how many were left out for meeting an exclusion."""
+    columns = ["session_id", "name", "start", "end", "speaker", "outcome"]
+    own = inputs.segments.loc[inputs.segments["kind"] == kind, columns].sort_values(
+        ["start", "end"], ascending=[True, False]
+    )
+    own = inputs.sessions[["dyad_id", "session_id"]].merge(own, on="session_id")
+    cut = overlaps(own, inputs.segments[inputs.segments["kind"] == "excluded"])
+    return own[~cut].reset_index(drop=True), int(cut.sum())
+
+
+def segment_at_start(rows: pd.DataFrame, segments: pd.DataFrame) -> pd.Series:
+    """The index of the segment in which each row starts, or null. Of several, it is the last in ``segments``."""
+    found, starts = np.full(len(rows), np.nan), rows["start"].to_numpy(float)
+    places = rows.groupby("session_id").indices
+    for index, session_id, opens, closes in segments[["session_id", "start", "end"]].itertuples():
+        if (own := places.get(session_id)) is not None:
+            found[own[(starts[own] >= opens) & (starts[own] <= closes)]] = index
+    return pd.Series(found, index=rows.index).astype("Int64")
+
+
+def has_label(rows: pd.DataFrame, labels: pd.DataFrame, label: str) -> pd.Series:
+    """Whether each row's utterance has ``label``. Null where it has no answer in ``labels``."""
+    ids = rows["utterance_id"]
+    has = ids.isin(labels.loc[labels["label"] == label, "utterance_id"])
+    return has.astype("boolean").where(ids.isin(labels["utterance_id"]))
+
+
+def with_context(inputs: Inputs, columns: list[str]) -> pd.DataFrame:
+    """The players' utterances, with these columns of ``context``, which are null without logs."""
+    context = inputs.corpus.table("context")[["utterance_id", *columns]]
+    return inputs.utterances.merge(context, on="utterance_id", how="left")
+
+
+def percent(flags: pd.Series) -> pd.Series:
+    return 100 * flags.astype("Float64").astype(float)
