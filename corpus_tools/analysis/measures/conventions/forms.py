@@ -16,14 +16,15 @@ def forms_said(inputs: Inputs, dyad_id: str, names: Sequence[str], uses: Collect
     """
     talk = inputs.utterances[inputs.utterances["dyad_id"] == dyad_id]
     language = inputs.sessions.loc[inputs.sessions["dyad_id"] == dyad_id, "language"].iloc[0] if len(talk) else "en"
+    readings = read(pd.Series([*names, *talk["text"]]), language)  # Together, so that plurals are read alike.
     keys = [
         max(reading.mentions, key=lambda mention: mention.length).expression.split()
-        for reading in read(pd.Series(names), language)
+        for reading in readings[: len(names)]
         if reading.mentions
     ]
     heads = [(lexicon(language).head(key), set(key)) for key in keys]
     forms = []
-    for utterance_id, reading in zip(talk["utterance_id"], read(talk["text"], language), strict=True):
+    for utterance_id, reading in zip(talk["utterance_id"], readings[len(names) :], strict=True):
         fitting = (
             phrase.form
             for phrase in reading.phrases

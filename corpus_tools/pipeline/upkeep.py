@@ -1,0 +1,65 @@
+"""Keeping a corpus's files up with people's edits while the viewer is open."""
+
+import threading
+
+from corpus_tools.analysis.settings import AnalyzeSettings
+from corpus_tools.analysis.stored import read_record
+from corpus_tools.config import validate
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.pipeline.analyze import analyze_stage
+from corpus_tools.store import journal
+from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.folder import CorpusFolder
+from corpus_tools.store.writer import writing
+
+
+class Upkeep:
+    """As a context manager, it publishes in the background whenever the edits have rested for ``pause`` seconds.
+
+    While another command holds the corpus it keeps trying, and ``obstacle`` says why. It tries once more on closing.
+    """
+
+    def __init__(self, corpus: Corpus, pause: float = 3.0) -> None:
+        self._folder, self._pause = CorpusFolder(corpus.path), pause
+        self._published: dict[str, int] = {}
+        self._turn, self._closing = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self.obstacle = ""
+
+    def __enter__(self) -> "Upkeep":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+        self.publish()
+
+    def publish(self) -> None:
+        """Bring the Parquet files up to date with the journals, if those have grown."""
+        try:
+            sizes = journal.sizes(self._folder.edits)
+            if sizes != self._published and self._folder.pending():
+                with self._turn, writing(self._folder.path):
+                    pass
+            self._published, self.obstacle = sizes, ""
+        except (CorpusToolsError, OSError) as error:
+            self.obstacle = str(error)
+
+    def recompute(self, name: str) -> None:
+        """Run an analysis with the settings that it last had. One that has not run takes those of another."""
+        record = read_record(self._folder)
+        last = record.get(name) or next(iter(record.values()), {})
+        settings = validate(AnalyzeSettings, last.get("settings", {}), self._folder.analysis_record)
+        with self._turn, writing(self._folder.path) as writer:
+            outcomes = analyze_stage(writer, settings, names=[name])
+        if problems := [problem for one in outcomes if one.state == "failed" for problem in one.problems]:
+            raise CorpusToolsError.of(problems)
+
+    def _watch(self) -> None:
+        before = None
+        while not self._closing.wait(self._pause):
+            now = journal.sizes(self._folder.edits)
+            if now == before:
+                self.publish()
+            before = now

@@ -1,0 +1,135 @@
+// One layer's question about the chosen utterance, with a key for each of the codebook's labels.
+
+import { el } from "../dom.js";
+import { button, hint, quote, row } from "./controls.js";
+
+const KEYS = "123456789qwertyuiopasdfghjkl";
+const SETTLED = "adjudicated";
+
+export class Labelling {
+  playsEach = false;
+
+  constructor(bench) {
+    this.bench = bench;
+    this.annotator = bench.job.settles ? SETTLED : `human:${bench.job.who}`;
+  }
+
+  /** Every answer that this job may see, the preferred first. */
+  answers(utterance, layer) {
+    return this.bench.session.answers[utterance?.utterance_id]?.[layer.name] ?? [];
+  }
+
+  own(utterance, layer) {
+    return this.answers(utterance, layer).find(({ annotator }) => annotator === this.annotator);
+  }
+
+  /** The answer that a key changes: a queue of blind or disputed items starts from nobody else's. */
+  standing(utterance, layer) {
+    return this.bench.job.annotators ? this.own(utterance, layer) : this.answers(utterance, layer).find(({ status }) => status === "ok");
+  }
+
+  action(key) {
+    const { current, layer, job } = this.bench;
+    if (!current) return null;
+    const label = key.length === 1 && layer.labels[KEYS.indexOf(key)];
+    if (label) return () => this.#pick(label.name);
+    const turn = (by) => !job.tasks && (() => this.bench.useLayer(job.layers.at((job.layers.indexOf(layer) + by) % job.layers.length)));
+    return {
+      0: layer.multiple && (() => this.#give(() => [], true)),
+      Enter: () => this.#give((labels) => labels ?? refuse("Choose a label first."), true),
+      Backspace: () => this.#give(() => null, false),
+      "[": turn(-1),
+      "]": turn(1),
+    }[key];
+  }
+
+  draw() {
+    const { current, layer, job, colours } = this.bench;
+    if (!current) return [hint(job.tasks ? "This utterance is no longer in the corpus. Reload the page." : "This session has no utterances.")];
+    const standing = this.standing(current, layer);
+    const answers = this.answers(current, layer);
+    const usable = answers.filter(({ status }) => status === "ok");
+    const option = (key, name, definition, holds, onclick) => {
+      const votes = usable.filter(holds).map((answer) => vote(answer, name, job.who));
+      const pressed = String(Boolean(standing && holds(standing)));
+      const text = [el("kbd", {}, key.toUpperCase()), el("b", {}, name), el("span", { className: "definition faint" }, definition)];
+      return el("button", { className: "option", ariaPressed: pressed, title: definition, onclick }, text, el("span", { className: "marks" }, votes));
+    };
+    const options = layer.labels.map(({ name, definition }, place) =>
+      option(KEYS[place] ?? "", name, definition === name ? "" : definition, ({ labels }) => labels.includes(name), () => this.#pick(name)),
+    );
+    if (layer.multiple) options.push(option("0", "None applies", "", ({ labels }) => !labels.length, this.action("0")));
+    const unusable = answers.filter(({ status }) => status !== "ok").map(({ annotator, status }) => `The answer of ${annotator} is marked ${status}. `);
+    const playsEach = el("input", { type: "checkbox", checked: this.playsEach, onchange: () => ((this.playsEach = playsEach.checked), playsEach.blur()) });
+    return [
+      quote(current, colours),
+      row(this.#layers(), el("span", { className: "question" }, layer.question, layer.multiple && el("span", { className: "faint" }, " Several may apply."))),
+      el("div", { className: options.length > 6 ? "options many" : "options" }, options),
+      unusable.length > 0 && hint(unusable),
+      row(
+        button(job.tasks ? "Accept and go on" : "Accept", this.action("Enter"), { key: "Enter", disabled: !standing }),
+        button("Withdraw", this.action("Backspace"), { key: "⌫", disabled: !this.own(current, layer) }),
+        this.bench.listening.recordings.length > 0 && [
+          button("Hear it", () => this.bench.listening.goTo(current, true), { key: "X" }),
+          el("label", { className: "faint" }, playsEach, " Play each"),
+        ],
+      ),
+    ];
+  }
+
+  #layers() {
+    const { job, layer } = this.bench;
+    if (job.tasks) return el("b", {}, layer.name.replaceAll("_", " "));
+    const options = job.layers.map((each) => el("option", { selected: each === layer }, `${each.scheme}: ${each.name.replaceAll("_", " ")}`));
+    const select = el("select", { ariaLabel: "Layer", title: "[ and ]", onchange: () => this.bench.useLayer(job.layers[select.selectedIndex]) }, options);
+    return select;
+  }
+
+  #pick(name) {
+    const { multiple, labels: known } = this.bench.layer;
+    const toggled = (labels) => known.map((each) => each.name).filter((each) => (labels ?? []).includes(each) !== (each === name));
+    this.#give(multiple ? toggled : () => [name], !multiple && Boolean(this.bench.task));
+  }
+
+  /** The answer goes to what was on the screen at the key, and `change` gets its labels as the keys before left them. */
+  #give(change, onward) {
+    const { bench } = this;
+    const { current, layer, task } = bench;
+    const { utterance_id } = current;
+    const before = this.answers(current, layer);
+    bench.run(async () => {
+      const shown = bench.find(utterance_id);
+      const labels = change(this.standing(current, layer)?.labels);
+      // Outside a queue, a settled answer is what is shown and counted, so that is what a key changes.
+      const adjudicated = this.annotator === SETTLED || (!task && before[0]?.annotator === SETTLED);
+      await bench.save("label", { utterance_id, scheme: layer.scheme, layer: layer.name, labels, adjudicated });
+      if (shown) this.#note(shown, layer, adjudicated ? SETTLED : this.annotator, labels);
+      bench.say(labels ? `Saved: ${labels.join(", ") || "none applies"}` : "Your answer is withdrawn.");
+      bench.lines.relabel(shown);
+      if (bench.panel === this) bench.draw();
+      if (task) await bench.answered(task, labels !== null, onward);
+      else if (onward && shown === bench.current) bench.step(1);
+    });
+  }
+
+  #note(utterance, layer, annotator, labels) {
+    const { session } = this.bench;
+    const layers = (session.answers[utterance.utterance_id] ??= {});
+    const others = (layers[layer.name] ?? []).filter((answer) => answer.annotator !== annotator);
+    layers[layer.name] = labels ? [{ annotator, labels, confidences: [], status: "ok" }, ...others] : others;
+    if (layer.scheme !== "clarification" || !session.requests) return;
+    session.requests = session.requests.filter((id) => id !== utterance.utterance_id);
+    if (this.standing(utterance, layer)?.labels.some((label) => label !== "none")) session.requests.push(utterance.utterance_id);
+  }
+}
+
+function vote({ annotator, labels, confidences }, name, who) {
+  const confidence = confidences[labels.indexOf(name)];
+  const shown = annotator === `human:${who}` ? "you" : annotator === SETTLED ? "settled" : annotator.replace(/^human:/, "");
+  const className = /^(human:|adjudicated)/.test(annotator) ? "mark person" : "mark";
+  return el("span", { className }, confidence == null ? shown : `${shown} ${Math.round(100 * confidence)}%`);
+}
+
+function refuse(message) {
+  throw new Error(message);
+}

@@ -1,0 +1,148 @@
+"""Correcting and labelling. This page chooses the job, and ``frontend/annotate/`` does it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from corpus_tools.analysis.wording import count
+from corpus_tools.pipeline import queues
+from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.ids import digest
+from corpus_tools.tagging.codebook import Layer, codebook_files, load_codebook
+from corpus_tools.validation.queues import batch_numbers
+from corpus_tools.validation.sample import draw_files
+
+from .. import FRONTEND
+from ..editing import READ_ONLY, Editing
+from ..elements import notice
+from . import annotate_conventions, annotate_edits
+from .annotate_controls import addressed, name_box
+
+_VIEWS = ["Transcript", "Queue", "Settle", "Conventions", "Edits"]
+_LEAST_SURE, _SAMPLE, _ALL_LAYERS = "Least sure", "Random sample, blind", "All layers"
+_AT_A_TIME = 200
+
+
+def show(editing: Editing) -> None:
+    corpus = editing.corpus
+    st.html(FRONTEND / "annotate" / "page.css")
+    if editing.upkeep is None:
+        notice(READ_ONLY)
+        annotate_edits.show(editing, None)
+        return
+    bar = st.container(horizontal=True, vertical_alignment="center", key="annotate-bar")
+    with bar:
+        view = addressed("view", _VIEWS, st.segmented_control, "View", required=True)
+        choices = st.container(horizontal=True, vertical_alignment="center")
+        who = name_box()
+    if not who:
+        notice("Give your name at the top right. Each edit is saved under it, at once.")
+    elif corpus.table("sessions").empty:
+        notice("This corpus has no sessions yet. 'corpus-tools run' and 'corpus-tools import' add them.")
+    elif view == "Edits":
+        annotate_edits.show(editing, who)
+    elif view == "Conventions":
+        annotate_conventions.show(editing, who)
+    else:
+        with choices:
+            job = {"Transcript": _transcript, "Queue": _queue, "Settle": _settle}[view](corpus, who)
+        if isinstance(job, str):
+            notice(job)
+        else:
+            _mount(job | {"who": who, "id": digest([view, who, job["id"], job["layers"]])})
+
+
+def _mount(job: dict[str, Any]) -> None:
+    sheets = [FRONTEND / "player.css", FRONTEND / "annotate" / "workbench.css"]
+    mount = st.components.v2.component(
+        "workbench",
+        html='<div class="player workbench" tabindex="-1"></div>\n',
+        css="\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets),
+        js=(FRONTEND / "annotate" / "mount.js").read_text(encoding="utf-8"),
+    )
+    mount(key="workbench", data=job)
+
+
+def _schemes(corpus: Corpus) -> list[str]:
+    """Those that the corpus keeps come first."""
+    files = codebook_files(corpus.path)
+    return sorted(files, key=lambda name: (corpus.path not in files[name].parents, name != "clarification", name))
+
+
+def _described(scheme: str, layers: Sequence[Layer]) -> list[dict[str, Any]]:
+    return [layer.model_dump(mode="json") | {"scheme": scheme} for layer in layers]
+
+
+def _transcript(corpus: Corpus, _: str) -> dict[str, Any] | str:
+    sessions = list(corpus.table("sessions").sort_values(["dyad_id", "order", "session_id"])["session_id"])
+    session_id = addressed("session", sessions, st.selectbox, "Session", width=260)
+    cited = st.query_params.get("utterance", "")
+    books = [load_codebook(scheme, corpus.path) for scheme in _schemes(corpus)]
+    time = pd.to_numeric(st.query_params.get("t", ""), errors="coerce")
+    return {
+        "id": session_id,
+        "session_id": session_id,
+        "utterance_id": cited if cited.rpartition(":")[0] == session_id else None,
+        "time": float(time) if abs(time) < float("inf") else None,
+        "panel": st.query_params.get("panel"),
+        "layers": [layer for book in books for layer in _described(book.name, book.layers)],
+    }
+
+
+def _questions(corpus: Corpus) -> tuple[str, Sequence[Layer]]:
+    scheme = addressed("scheme", _schemes(corpus), st.selectbox, "Scheme", width=140)
+    layers = load_codebook(scheme, corpus.path).layers
+    if len(layers) == 1:
+        return scheme, layers
+    chosen = addressed("layer", [_ALL_LAYERS, *(layer.name for layer in layers)], st.selectbox, "Layer", width=160)
+    return scheme, [layer for layer in layers if chosen in (layer.name, _ALL_LAYERS)]
+
+
+def _job(source: object, scheme: str, layers: Sequence[Layer], tasks: pd.DataFrame, finished: str) -> dict[str, Any]:
+    return {"id": source, "layers": _described(scheme, layers), "tasks": tasks.to_dict("records"), "finished": finished}
+
+
+def _queue(corpus: Corpus, who: str) -> dict[str, Any] | str:
+    scheme, layers = _questions(corpus)
+    batches = {f"Batch {number}, blind": number for number in batch_numbers(corpus.path)}
+    source = addressed("queue", [_LEAST_SURE, _SAMPLE, *batches], st.selectbox, "Queue", width=200)
+    _new_batch(corpus)
+    if source == _LEAST_SURE:
+        tasks = queues.least_sure(corpus, scheme, layers).head(_AT_A_TIME)
+        if tasks.empty:
+            return f"No label in '{scheme}' with a tagger's confidence is left to check. 'corpus-tools tag' adds them."
+        return _job(source, scheme, layers, tasks, "These are done. Reload the page for the next least sure.")
+    if source == _SAMPLE and not draw_files(corpus.path, scheme):
+        return f"No sample has been drawn. Run 'corpus-tools sample draw CORPUS --scheme {scheme}', and reload."
+    tasks = queues.blind(corpus, scheme, layers, who, batches.get(source))
+    if tasks.empty:
+        return "These utterances have all been replaced, deleted or excluded since they were drawn."
+    return _job(source, scheme, layers, tasks, "You have answered them all.") | {"annotators": [f"human:{who}"]}
+
+
+def _new_batch(corpus: Corpus) -> None:
+    with st.popover("New batch"), st.form("batch", border=False):
+        st.caption("A random set of utterances, the same for every coder. Each sees only their own answers.")
+        size = st.number_input("Utterances", min_value=1, value=100)
+        session_id = st.selectbox("From", corpus.table("sessions")["session_id"], index=None, placeholder="Any session")
+        if st.form_submit_button("Make the batch"):
+            st.query_params["queue"] = f"Batch {queues.new_batch(corpus, size, session_id)}, blind"
+            st.rerun()
+
+
+def _settle(corpus: Corpus, _: str) -> dict[str, Any] | str:
+    scheme, layers = _questions(corpus)
+    query = "select distinct annotator[7:] as name from labels where scheme = ? and annotator like 'human:%' order by 1"
+    coders = list(corpus.sql(query, [scheme])["name"])
+    if len(coders) < 2:
+        return f"Two people must label in '{scheme}' first, and {count(len(coders), 'has', 'have')} so far."
+    first = addressed("first", coders, st.selectbox, "First coder", width=130)
+    second = addressed("second", [name for name in coders if name != first], st.selectbox, "Second coder", width=130)
+    both = [f"human:{first}", f"human:{second}"]
+    tasks = queues.differences(corpus, scheme, layers, *both)
+    if tasks.empty:
+        return f"{first} and {second} differ on no question that both have answered."
+    job = _job(both, scheme, layers, tasks, "All are settled. Agreement still counts the coders' own answers.")
+    return job | {"annotators": [*both, "adjudicated"], "settles": True}

@@ -1,0 +1,85 @@
+"""What the pages that edit or check share: choices kept in the address, the person's name, and quoted lines."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+import pandas as pd
+import streamlit as st
+
+from corpus_tools.analysis.colours import GREY, speaker_colours
+from corpus_tools.analysis.wording import count
+from corpus_tools.store.corpus import Corpus
+
+from ..elements import Html, moment, put, speaker, stamp, tag
+
+_COOKIE = "corpus-tools-name"
+_MOST_LINES = 100
+
+
+def addressed(name: str, options: Sequence[str], widget: Callable[..., Any], label: str, **settings: Any) -> str:
+    """A choice that the address holds, so that it outlasts a reload. By default it is the first."""
+    key, asked = f"chosen {name}", st.query_params.get(name)
+    st.session_state[key] = asked if asked in options else options[0]
+
+    def changed() -> None:
+        st.query_params[name] = st.session_state[key]
+
+    return widget(label, options, key=key, on_change=changed, **{"label_visibility": "collapsed", **settings})
+
+
+def name_box() -> str:
+    """The person's name. A cookie keeps it until the browser closes: in the address it would travel with a link."""
+    known = st.session_state.get("who", unquote(st.context.cookies.get(_COOKIE, "")))
+    st.session_state.setdefault("name box", known)
+    typed = st.text_input("Your name", key="name box", placeholder="Your name", label_visibility="collapsed", width=140)
+    who = st.session_state["who"] = " ".join(typed.split()).removeprefix("human:").strip()
+    script = f'document.cookie = "{_COOKIE}={quote(who, safe="")}; path=/; SameSite=Strict";'
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    return who
+
+
+def workbench(session_id: str, **place: object) -> str:
+    """The address at which a session is edited. ``place`` may have ``utterance``, ``t`` and ``panel``."""
+    given = {name: value for name, value in place.items() if value is not None}
+    return "/annotate?" + urlencode({"view": "Transcript", "session": session_id, **given})
+
+
+def find_utterances(corpus: Corpus, ids: Sequence[str]) -> pd.DataFrame:
+    query = """
+        select utterance_id, session_id, speaker, "start", text from utterances
+        where utterance_id in (select unnest(?::varchar[]))
+    """
+    return corpus.sql(query, [list(ids)]).set_index("utterance_id")
+
+
+def line(found: pd.DataFrame, utterance_id: str, colours: dict[str, str], remark: str, address: str = "") -> Html:
+    """One of ``find_utterances``, which leads to its moment or to ``address``."""
+    if utterance_id not in found.index:
+        return tag("p", "This utterance is no longer in the corpus.", css="faint")
+    row = found.loc[utterance_id]
+    return tag(
+        "a",
+        tag("time", stamp(row["start"]) or "open"),
+        speaker(row["speaker"], colours.get(row["speaker"], GREY)),
+        tag("span", row["text"], *([" ", tag("small", remark, css="remark")] if remark else []), dir="auto"),
+        href=address or moment(row["session_id"], utterance_id),
+        title=f"Go to this moment in {row['session_id']}",
+        css="line",
+    )
+
+
+def put_lines(corpus: Corpus, title: str, remarks: dict[str, str], to_edit: bool = False) -> None:
+    """The first of these utterances, under their sessions. With ``to_edit`` they lead to the Annotate page."""
+    shown = list(remarks)[:_MOST_LINES]
+    found, colours = find_utterances(corpus, shown), speaker_colours(corpus.table("participants"))
+    parts, last = [], None
+    for key in shown:
+        session_id = key.rpartition(":")[0]
+        parts += [tag("p", session_id, css="where")] if session_id != last else []
+        address = workbench(session_id, utterance=key, panel="Utterance") if to_edit else ""
+        parts.append(line(found, key, colours, remarks[key], address))
+        last = session_id
+    part = f" The first {len(shown)} are shown." if len(shown) < len(remarks) else ""
+    heading = tag("p", tag("b", count(len(remarks), "utterance")), f" {title}.{part}", css="behind")
+    put(heading, tag("div", *parts, css="scrolls", style="max-height: 22rem; padding: 0 0.5rem"))

@@ -1,0 +1,110 @@
+"""One convention of one dyad: who said which form when, and what a person decides about it."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from corpus_tools.analysis import sections
+from corpus_tools.analysis.colours import speaker_colours
+from corpus_tools.analysis.inputs import load_inputs
+from corpus_tools.analysis.measures.conventions.forms import forms_said
+from corpus_tools.analysis.result import Tables
+from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.editor import Editor
+
+from ..editing import Editing
+from ..elements import notice, put, tag
+from .annotate_controls import addressed, put_lines
+from .charts import clicked, freshness
+
+
+def show(editing: Editing, who: str) -> None:
+    section = next((each for each in sections(editing.corpus) if each.name == "conventions"), None)
+    freshness(editing, "conventions", section)
+    for gap in section.gaps if section and not section.tables else ():
+        notice(gap)
+    if section and section.tables:
+        one_convention(editing.corpus, section.tables, (), who)
+
+
+def one_convention(corpus: Corpus, tables: Tables, dyads: Collection[str], who: str | None) -> None:
+    """With ``who``, it can be decided on."""
+    conventions = tables["conventions"].sort_values("score", ascending=False, kind="stable")
+    conventions = conventions[conventions["dyad_id"].isin(dyads)] if dyads else conventions
+    if conventions.empty:
+        notice("There is no candidate convention here.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        shown: dict[str, Any] = {"label_visibility": "visible", "width": 240}
+        dyad_id = addressed("of", sorted(set(conventions["dyad_id"])), st.selectbox, "In the dyad", **shown)
+        own = conventions[conventions["dyad_id"] == dyad_id].set_index("expression")
+        expression = addressed("expression", list(own.index), st.selectbox, "Convention", **shown)
+    if who:
+        _decide(corpus, Editor(corpus.path, who), dyad_id, expression, own)
+    uses = tables["convention_uses"]
+    used = set(uses.loc[(uses["dyad_id"] == dyad_id) & (uses["expression"] == expression), "utterance_id"])
+    aliases = own["aliases"].fillna("")[expression]
+    said = forms_said(load_inputs(corpus), dyad_id, [expression, *filter(None, aliases.split(", "))], used)
+    left, right = st.columns(2)
+    with left.container(border=True, height="stretch"):
+        caption = "Each phrase that holds the expression or is part of it. A shorter one may name something else."
+        put(tag("h3", "Who said which form when"), tag("p", caption, css="faint caption"))
+        point = clicked(_timeline(corpus, said), f"forms {dyad_id} {expression}") if len(said) else None
+    with right.container(border=True, height="stretch"):
+        chosen = said[said["utterance_id"] == point.get("utterance_id")] if point else said
+        remarks = dict(zip(chosen["utterance_id"], chosen["form"], strict=True))
+        put_lines(corpus, "at this point" if point else f"with a form of “{expression}”", remarks)
+
+
+def _timeline(corpus: Corpus, said: pd.DataFrame) -> dict[str, Any]:
+    import altair as alt
+
+    from corpus_tools.analysis import charts
+
+    dots = alt.Chart(charts.data(said)).mark_circle(opacity=0.85, size=110)
+    chart = dots.encode(
+        alt.X("progress:Q", title="Through the dyad's utterances", scale=alt.Scale(domain=[0, 1])).axis(format="%"),
+        alt.Y("form:N", sort=list(said["form"].unique()), title=None).axis(grid=True),
+        charts.by_speaker(said["speaker"], speaker_colours(corpus.table("participants"))),
+        tooltip=["speaker:N", "text:N"],
+    )
+    return charts.styled(chart, max(26 * said["form"].nunique(), 60)).to_dict(validate=False)
+
+
+def _decide(corpus: Corpus, editor: Editor, dyad_id: str, expression: str, own: pd.DataFrame) -> None:
+    """Decisions are kept with the dyad's first session, but one that is already elsewhere is changed there."""
+    sessions = corpus.table("sessions").sort_values(["order", "session_id"])
+    theirs = list(sessions.loc[sessions["dyad_id"] == dyad_id, "session_id"])
+    rows = corpus.table("judgements")
+    rows = rows[rows["session_id"].isin(theirs) & rows["topic"].str.startswith("convention.")]
+    decided = {(topic, subject): value for topic, subject, value in rows[["topic", "subject", "value"]].to_numpy()}
+
+    def save(topic: str, subject: str, value: str | None) -> None:
+        kept = rows.loc[(rows["topic"] == topic) & (rows["subject"] == subject), "session_id"]
+        for session_id in list(kept) or theirs[:1]:
+            editor.judge(session_id, topic, subject, value)
+        st.rerun()
+
+    def control(topic: str, widget: Any, *arguments: Any, **settings: Any) -> None:
+        """The key changes with the saved value, so that a widget never writes an old one back."""
+        now = decided.get((topic, expression))
+        key = f"{topic} {dyad_id} {expression} {now} {len(corpus.edits())}"
+        st.session_state.setdefault(key, now)
+        if (value := (widget(*arguments, key=key, **settings) or "").strip() or None) != (now or None):
+            save(topic, expression, value)
+
+    merged = decided.get(("convention.merge", expression))
+    others = [name for name in dict.fromkeys([*own.index, *filter(None, [merged])]) if name != expression]
+    estimate = own["referent"].fillna("")[expression]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        control("convention.status", st.segmented_control, "Decision", ["confirmed", "rejected"])
+        control("convention.merge", st.selectbox, "Merge into", others, index=None, placeholder="Nothing", width=240)
+        hint = f"Found: {estimate}" if estimate else "Not given"
+        control("convention.referent", st.text_input, "Refers to", placeholder=hint, width=240)
+        aliases = [
+            alias for (topic, alias), into in decided.items() if (topic, into) == ("convention.merge", expression)
+        ]
+        if aliases and (alias := st.selectbox("Take out again", aliases, index=None, width=240)):
+            save("convention.merge", alias, None)

@@ -1,0 +1,95 @@
+"""Charts whose points lead to their utterances, and the offer to recompute what is out of date."""
+
+from collections.abc import Collection
+from copy import deepcopy
+from typing import Any
+
+import streamlit as st
+
+from corpus_tools.analysis import points
+from corpus_tools.analysis.result import Figure, Section
+from corpus_tools.analysis.wording import count, listed
+from corpus_tools.errors import CorpusToolsError
+from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.ids import digest
+
+from ..editing import Editing
+from ..elements import notice, put, tag
+from .annotate_controls import put_lines
+
+
+def freshness(editing: Editing, name: str, section: Section | None) -> None:
+    """Say if an analysis is missing, failed or outdated and, unless the viewer is read-only, offer to run it."""
+    if section and section.state != "failed" and not section.outdated:
+        return
+    text = "This analysis has not been run." if section is None else "The corpus has changed since this was computed."
+    text = "This analysis has no result." if section and section.state == "failed" else text
+    results = editing.corpus.status()
+    behind = results[(results["state"] == "outdated") & results["stage"].isin(["align", "tag"])]
+    if len(behind):
+        commands = listed(f"'corpus-tools {stage}'" for stage in sorted(set(behind["stage"])))
+        text += (
+            f" In {count(behind['session_id'].nunique(), 'session')} some labels or context are out of date too,"
+            f" and are left out until you run {commands}."
+        )
+    if editing.upkeep is None:
+        notice(f"{text} Run 'corpus-tools analyze' on the corpus, and reload the page.", "warning")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice(text, "warning")
+        pressed = st.button("Recompute" if section else "Compute", type="primary", key=f"recompute {name}")
+    if pressed:
+        try:
+            with st.spinner("Computing…", show_time=True):
+                editing.upkeep.recompute(name)
+        except CorpusToolsError as error:
+            notice(str(error), "error")
+        else:
+            st.rerun()
+
+
+def clicked(spec: dict[str, Any], name: str, width: Any = "stretch") -> dict[str, Any] | None:
+    """Draw a chart, and return the fields of the point that was clicked."""
+    if width == "stretch" and ("mark" in spec or "layer" in spec):
+        # Streamlit would also fit the axes and legends into the chart's height, and drop labels to do so.
+        spec["autosize"] = {"type": "fit-x", "contains": "padding"}
+    key = f"chart {digest([name, spec])}"
+    if not points.selectable(spec):
+        st.vega_lite_chart(spec, width=width, key=key)
+        return None
+    state = st.vega_lite_chart(spec, width=width, key=key, on_select="rerun")
+    chosen = [each for own, found in state["selection"].items() if own.startswith("point") for each in found]
+    return next((dict(each) for each in chosen if each), None)
+
+
+def put_figures(corpus: Corpus, section: Section, dyads: Collection[str]) -> None:
+    """Two abreast. A chart that is titled for one dyad has no ``dyad_id`` in its data."""
+    everyone, shown = set(corpus.table("sessions")["dyad_id"]), []
+    for figure in section.display.figures:
+        spec, titled = figure.chart.to_dict(validate=False), figure.title.partition("in dyad ")[2]
+        dyad_id = titled if titled in everyone else None
+        if not dyads or (dyad_id in (None, *dyads) and points.keep_dyads(spec, dyads)):
+            shown.append((figure, spec, dyad_id))
+    for first in range(0, len(shown), 2):
+        for column, each in zip(st.columns(2), shown[first : first + 2], strict=False):
+            with column.container(border=True, height="stretch"):
+                _figure(corpus, section, *each)
+
+
+@st.fragment
+def _figure(corpus: Corpus, section: Section, figure: Figure, spec: dict[str, Any], dyad_id: str | None) -> None:
+    put(tag("h3", figure.title), tag("p", figure.caption, css="faint caption"))
+    if point := clicked(deepcopy(spec), figure.title):
+        point = {"dyad_id": dyad_id} | {name: value for name, value in point.items() if value is not None}
+        if section.name == "validation":
+            point["scheme"], _, point["layer"] = figure.title.partition(": ")
+        found = points.behind(corpus, section.tables, point)
+        where = listed(
+            (
+                f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
+                for name, value in found.where.items()
+            )
+        )
+        put_lines(
+            corpus, f"in {found.table}" + (f" with {where}" if where else ""), dict.fromkeys(found.utterance_ids, "")
+        )

@@ -1,0 +1,128 @@
+"""How far the corpus can be trusted: agreement, confusions, corrected rates, and what is worth checking by ear."""
+
+import pandas as pd
+import streamlit as st
+
+from corpus_tools.analysis import sections
+from corpus_tools.analysis.measures.validation.display import confusion_chart
+from corpus_tools.pipeline.agree import agree
+from corpus_tools.store.corpus import Corpus
+from corpus_tools.validation import doubts
+from corpus_tools.validation.agreement import Agreement
+from corpus_tools.validation.answers import read_answers
+from corpus_tools.validation.queues import confused
+from corpus_tools.validation.sample import draw_files
+
+from ..editing import Editing
+from ..elements import moment, notice, put, table, tag
+from . import analysis
+from .annotate_controls import addressed, put_lines, workbench
+from .charts import clicked
+
+_VIEWS = ["Agreement", "Corrected estimates", "Sync and transcription"]
+_MOST_ROWS = 100
+_SHOWN = {"label_visibility": "visible", "width": 220}
+
+
+def show(editing: Editing) -> None:
+    put(tag("h1", "Quality"))
+    view = addressed("view", _VIEWS, st.segmented_control, "View", required=True)
+    if view == "Agreement":
+        _agreement(editing.corpus)
+    elif view == "Corrected estimates":
+        section = next((each for each in sections(editing.corpus) if each.name == "validation"), None)
+        analysis.put_section(editing, "validation", section)
+    else:
+        _doubts(editing)
+
+
+def _agreement(corpus: Corpus) -> None:
+    query = "select scheme from labels where status = 'ok' group by all having count(distinct annotator) > 1 order by 1"
+    schemes = list(corpus.sql(query)["scheme"])
+    if not schemes:
+        notice("No scheme has labels from two annotators yet. Label a batch or the random sample under Annotate.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        scheme = addressed("scheme", schemes, st.selectbox, "Scheme", **_SHOWN)
+        answers = read_answers(corpus, scheme)
+        # Settled answers are few, and are the hard cases, so they are nobody's first choice.
+        names = sorted(answers["annotator"].unique(), key=lambda name: (name == "adjudicated", "human:" not in name))
+        first = addressed("first", names, st.selectbox, "Reference", **_SHOWN)
+        second = addressed("second", [name for name in names if name != first], st.selectbox, "Against", **_SHOWN)
+        sample = bool(draw_files(corpus.path, scheme)) and st.toggle("The random sample only, weighted")
+    found = agree(corpus, scheme, first, second, sample=sample)
+    put(table(_readable(found.layers)), tag("p", "In brackets, 95% intervals from resampling dyads.", css="faint"))
+    if found.notes:
+        notice("\n".join(found.notes))
+    layers = list(found.layers["layer"])
+    layer = addressed("layer", layers, st.selectbox, "Layer", **_SHOWN) if len(layers) > 1 else layers[0]
+    labels = found.labels[found.labels["layer"] == layer].drop(columns="layer")
+    _confusions(corpus, found, answers, layer)
+    put(tag("h2", "Each label"), table(_readable(labels).rename(columns={"First": first, "Second": second})))
+
+
+@st.fragment
+def _confusions(corpus: Corpus, found: Agreement, answers: pd.DataFrame, layer: str) -> None:
+    put(tag("h2", "Confusions"))
+    with st.container(horizontal=True, gap="large"):
+        point = clicked(confusion_chart(found, layer).to_dict(validate=False), "confusions", "content")
+        with st.container():
+            if not point:
+                put(tag("p", "Click a cell to read its utterances.", css="faint"))
+                return
+            ids = confused(answers, layer, {found.first: point["first"], found.second: point["second"]})
+            title = (
+                f"in the whole corpus where {found.first} gave {point['first']} and {found.second} {point['second']}"
+            )
+            put_lines(corpus, title, dict.fromkeys(ids, ""))
+
+
+def _readable(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each measure and its interval as one column."""
+    for name in [name for name in rows if f"{name}_low" in rows]:
+        value, low, high = (rows[name + end].map("{:.2f}".format) for end in ("", "_low", "_high"))
+        text = (value + " (" + low + " to " + high + ")").where(rows[f"{name}_low"].notna(), value)
+        rows = rows.assign(**{name: text.where(rows[name].notna(), "undefined")})
+        rows = rows.drop(columns=[f"{name}_low", f"{name}_high"])
+    return rows.round(2).rename(columns=str.capitalize)
+
+
+def _doubts(editing: Editing) -> None:
+    corpus, editable = editing.corpus, editing.upkeep is not None
+    media = corpus.table("media")
+    files = doubts.doubtful_sync(media)
+    about = f"Files whose start is assumed, or that may be over {doubts.OUT_OF_STEP} s out of step, unless nudged."
+    put(tag("h2", "Doubtful sync"), tag("p", about, css="faint"))
+    if files.empty:
+        notice("No file is in doubt." if len(media) else "This corpus has no recordings.")
+    else:
+        links = [
+            tag("a", key, href=workbench(key, panel="Offsets") if editable else moment(key))
+            for key in files["session_id"]
+        ]
+        rows = {"Session": pd.Series(links, dtype=object), "File": files["path"], "Doubt": files["doubt"]}
+        _put_table(pd.DataFrame(rows))
+
+    speech = doubts.doubtful_speech(corpus)
+    about = (
+        f"Speech with no transcript, or whose words the aligner heard with a mean confidence under {doubts.UNCLEAR}. "
+        "This is a hint where to listen, and no measure of error. What was corrected or checked by ear is left out."
+    )
+    put(tag("h2", "Doubtful transcription"), tag("p", about, css="faint"))
+    if len(speech):
+        put_lines(corpus, "to check", dict(zip(speech["utterance_id"], speech["doubt"], strict=True)), editable)
+    elif corpus.sql("select count(confidence) as n from words")["n"].iloc[0]:
+        notice("No utterance is in doubt.")
+    else:
+        notice("No word has a confidence, as in a given transcript, so doubtful wording cannot be found.")
+
+    results = corpus.status()
+    warned = results[results["stage"].isin(["sync", "transcribe"]) & (results["message"] != "")]
+    if len(warned):
+        put(tag("h2", "What sync and transcribe reported"))
+        _put_table(warned[["session_id", "stage", "message"]].set_axis(["Session", "Stage", "Message"], axis=1))
+
+
+def _put_table(rows: pd.DataFrame) -> None:
+    more = [tag("p", f"And {len(rows) - _MOST_ROWS:,} more.", css="faint")] if len(rows) > _MOST_ROWS else []
+    put(table(rows.head(_MOST_ROWS)), *more)
