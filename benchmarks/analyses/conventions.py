@@ -28,7 +28,7 @@ def rows(data: Path, scratch: Path) -> Rows:
     yield from without_trials(_analysed(messages, scratch / "free", trials=False), messages)
     yield from order_shuffled(_analysed(shuffle_order(messages), scratch / "order"))
     yield from dyads_shuffled(_analysed(shuffle_dyads(messages), scratch / "dyads"))
-    yield from photobook(_analysed(photobook_messages(data), scratch / "photobook"))
+    yield from photobook(photobook_messages(data), scratch)
 
 
 def tangram_messages(data: Path) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def photobook_messages(data: Path) -> pd.DataFrame:
         if said["message"].strip() and not _EVENT.match(said["message"])
     ).set_axis(["game", "task", "trial", "speaker", "text", "time"], axis=1)
     waits = pd.to_timedelta(rows["time"]).dt.total_seconds().groupby(rows["game"]).diff()
-    return rows.assign(wait=waits.where(waits > 0, 5), target="photographs", describer="A", outcome=None)
+    return rows.assign(wait=waits.where(waits > 0, 5), target=rows["game"], describer="A", outcome=None)
 
 
 def _analysed(messages: pd.DataFrame, folder: Path, trials: bool = True) -> Corpus:
@@ -158,10 +158,14 @@ def dyads_shuffled(corpus: Corpus) -> Rows:
     yield "real pairs less surrogates, in points", _above_surrogates(corpus), "not above 0"
 
 
-def photobook(corpus: Corpus) -> Rows:
-    trials = corpus.repetitions
+def photobook(messages: pd.DataFrame, scratch: Path) -> Rows:
+    """To save time, words are counted with each set of photographs as one session, and three sets are compared."""
+    joined = messages.assign(game=messages["task"], trial=messages.groupby(_TRIAL, sort=False).ngroup())
+    trials = _analysed(joined, scratch / "rounds").repetitions
     words = (trials["words"] + trials["partner_words"]).groupby(trials["repetition"]).mean()
     yield "PhotoBook: words by round", _series(words, 1), "100.1, 82.3, 70.7, 62.0, 59.6"
+    sets = sorted(set(messages["task"]))[:3]
+    corpus = _analysed(messages[messages["task"].isin(sets)], scratch / "photobook", trials=False)
     yield "real pairs less surrogates, in points", _above_surrogates(corpus), "above 0"
     yield "shortening beyond shuffled talk, in words", _shortening(corpus), "not published"
 

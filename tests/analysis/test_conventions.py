@@ -221,7 +221,11 @@ def test_the_referent_and_the_rival_that_was_displaced():
     things = ["pot", "pot", "pot", "bar", "pot", "pot", "pot"]
     about = {f"d:{5 * n}": Referent(thing, "trial") for n, thing in enumerate(things)}
     found = discovered({"d": script}, about)["conventions"].set_index("expression")
-    assert found.loc["bird", ["referent", "referent_source", "displaced"]].tolist() == ["pot", "trial", "kettle with a spout"]
+    assert found.loc["bird", ["referent", "referent_source", "displaced"]].tolist() == [
+        "pot",
+        "trial",
+        "kettle with a spout",
+    ]
     assert found.loc["kettle with a spout", "displaced"] == ""
     assert found.loc["lever", ["referent", "displaced"]].isna().all()
 
@@ -234,7 +238,7 @@ def test_the_referent_comes_from_the_logs_unless_a_person_corrects_it(tmp_path):
     estimates = [{"utterance_id": key, "referent_estimate": "laser_1"} for key in ids[::5]]
     add_dialogue(tmp_path, "s", script, context=estimates)
     result, display = computed(tmp_path, "conventions")
-    assert display.listings[0].rows["Goes with"].tolist() == ["laser_1 (estimate)"]
+    assert display.listings[1].rows["Goes with"].tolist() == ["laser_1 (estimate)"]
     assert any("rest on estimates" in note for note in result.notes)
     for key in ids[::5]:
         Editor(tmp_path, "checker").judge("s", "utterance.referent", key, "cursor")
@@ -276,3 +280,12 @@ def test_peoples_decisions_are_followed(tmp_path):
     (note,) = [note for note in result.notes if note.startswith("Not followed: 2 decisions")]
     assert "unicorn" in note
     assert "slime" in note
+
+
+def test_three_speakers_in_another_language(tmp_path):
+    script = ["A: Den röda koppen.", *["C: Okej."] * 4, "B: Koppen."]
+    add_dialogue(tmp_path, "s", script, {"language": "sv"})
+    result, _ = computed(tmp_path, "conventions")
+    columns = ["expression", "introduced_by", "taken_up_by", "first_form", "last_form"]
+    assert result.tables["conventions"][columns].to_numpy().tolist() == [["koppen", "A", "B", "röda koppen", "koppen"]]
+    assert any("The word lists are English. In sv" in note for note in result.notes)

@@ -63,6 +63,13 @@ def test_words_that_cannot_be_counted_are_null(tmp_path, line, speaker, timed):
     assert any(gap.startswith("The words of 1 trial") for gap in result.gaps)
 
 
+def test_an_untranscribed_partner_leaves_the_describer_measured(tmp_path, no_model):
+    add_dialogue(tmp_path, "s", ["A: Sitting bunny", "B:", "A: Bunny"], segments=[trial(0, 9), trial(10, 14)])
+    result, _ = computed(tmp_path, "conventions")
+    assert result.tables["repetitions"]["partner_words"].isna().tolist() == [True, False]
+    assert result.tables["repetition_similarity"]["previous"][1] == 0.5
+
+
 def test_the_shortening_in_hawkins_tangram_games_is_reproduced(tmp_path, data):
     """All the games are laid end to end in one session, with targets of their own."""
     messages = pd.read_csv(data / "dialogue/tangrams-hawkins2020/tangramsSequential.csv.gz", keep_default_na=False)
@@ -95,8 +102,8 @@ def test_dyads_are_tested_and_compared_by_condition(tmp_path, no_model):
     result, display = computed(tmp_path, "conventions", by=["light"])
     words = {test.contrast: test.estimate for test in result.tests if test.name == summary.WORDS}
     assert words == pytest.approx({None: -6, "lit minus dark": -8 / 3})
-    assert "Dyads keep to their own words." in display.findings[2]
-    assert "The data do not show that dyads diverge" in display.findings[3]
+    assert "Dyads keep to their own words." in display.findings[-2]
+    assert "The data do not show that dyads diverge" in display.findings[-1]
     assert all(figure.chart.to_dict(validate=False) for figure in display.figures)
 
 

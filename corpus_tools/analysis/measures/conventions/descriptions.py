@@ -17,7 +17,7 @@ def compare_descriptions(trials: pd.DataFrame, inputs: Inputs) -> Result:
     rows = trials.dropna(subset=["repetition", "words"]).merge(inputs.sessions[["session_id", "language", "task"]])
     if rows.empty:
         return Result({})
-    talk = inputs.utterances
+    talk = inputs.talk
     said = dict(zip(talk["utterance_id"], zip(talk["speaker"], talk["text"], strict=True), strict=True))
     rows["texts"] = [
         [said[key][1] for key in ids if said[key][0] == describer]

@@ -96,7 +96,8 @@ def _standing(
     dyad: Dyad, kept: Mapping[str, Expression], own: Usage, progress: Mapping[int, float], background: _Background
 ) -> dict[str, Row]:
     """Each candidate's status, score and what that rests on, best first. A rejected one scores 0 and hides no other."""
-    everyone, rows, scores = background.usage, {}, {}
+    everyone, scores = background.usage, {}
+    rows: dict[str, Row] = {}
     for key, expression in kept.items():
         usual = expected(key, own, everyone)
         others = None if usual is None else (everyone.dyads[key] - 1) / (background.dyads - 1)

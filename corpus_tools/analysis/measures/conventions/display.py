@@ -1,6 +1,7 @@
 """The conventions' findings, charts and examples, from the stored tables."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from corpus_tools.analysis.wording import count, listed
 
 _LISTED = 40
 _FOR_A_DYAD = 8
+_WEAKEST = 0.15
 _TIMELINES = 3
 _EXAMPLES = 4
 
@@ -23,7 +25,12 @@ def present(tables: Tables, colours: Colours) -> Display:
     if "convention_surrogates" in tables:
         parts.append(_against_chance(tables))
     if "repetitions" in tables:
-        parts.insert(0, over_trials(tables))
+        trials = over_trials(tables)  # The first findings open the report: the words, then the candidates.
+        parts = [
+            Display(trials.findings[:1], trials.figures),
+            *parts,
+            replace(trials, findings=trials.findings[1:], figures=()),
+        ]
     return Display.of(parts)
 
 
@@ -47,6 +54,8 @@ def _candidates(conventions: pd.DataFrame, uses: pd.DataFrame, colours: Colours)
         findings.append(f"Common terms, used by most dyads or in the game's logs, include {_quoted(terms.index)}.")
     if own.empty:
         return Display(findings)
+    strong = own["score"] >= _WEAKEST * own.groupby("dyad_id")["score"].transform("max")
+    own = own[strong | (own["status"] == "confirmed")]
     best = own.groupby("dyad_id").head(1)
     shown = own.groupby("dyad_id").head(min(_FOR_A_DYAD, max(3, _LISTED // len(best))))
     shown = shown[shown["dyad_id"].isin(best["dyad_id"].head(_LISTED // 3))]
@@ -57,7 +66,7 @@ def _candidates(conventions: pd.DataFrame, uses: pd.DataFrame, colours: Colours)
     ]
     traced = best.dropna(subset="introduced_id")[keys].head(_EXAMPLES).merge(uses)
     examples = [_example(rows) for _, rows in traced.groupby(keys, sort=False)]
-    return Display(findings, timelines, [_listing(shown, len(best))], examples)
+    return Display(findings, timelines, [_listing(shown, len(best)), *_meanings(shown)], examples)
 
 
 def _shared(own: pd.DataFrame) -> str:
@@ -83,30 +92,43 @@ def _quoted(expressions: Iterable[str]) -> str:
 
 def _listing(shown: pd.DataFrame, dyads: int) -> Listing:
     shown = shown.sort_values("dyad_id", kind="stable")
-    changed = (shown["first_form"].str.count(" ") != shown["last_form"].str.count(" ")).fillna(False)
-    guessed = (shown["referent_source"] == "estimate").fillna(False)
     unknown = shown["shared"].map({True: "unknown", False: "nobody"})
     rows = pd.DataFrame(
         {
             "Dyad": shown["dyad_id"],
             "Expression": shown["expression"],
             "Status": shown["status"],
-            "First and last form": (shown["first_form"] + " → " + shown["last_form"]).where(changed, ""),
-            "Goes with": shown["referent"].mask(guessed, shown["referent"] + " (estimate)").fillna("unknown"),
-            "Displaced": shown["displaced"].fillna(""),
             "Introduced by": shown["introduced_by"].fillna("unknown"),
             "Taken up by": shown["taken_up_by"].fillna(unknown),
             "Occasions": shown["occasions"],
             "Other dyads using it": ["unknown" if pd.isna(share) else f"{share:.0%}" for share in shown["other_dyads"]],
         }
     ).reset_index(drop=True)
-    rows = rows.loc[:, ~rows.isin(["", "unknown"]).all()]
     part = shown["dyad_id"].nunique()
     caption = (
         f"The best few of {'each dyad' if part == dyads else f'{part} of the {dyads:,} dyads that have any'}, without "
         "the game's terms. Occasions are uses, leaving out echoes. The conventions table has them all."
     )
     return Listing("Candidate conventions", caption, rows)
+
+
+def _meanings(shown: pd.DataFrame) -> list[Listing]:
+    changed = (shown["first_form"].str.count(" ") != shown["last_form"].str.count(" ")).fillna(False)
+    shown = shown[changed | shown["referent"].notna()].sort_values("dyad_id", kind="stable")
+    guessed = (shown["referent_source"] == "estimate").fillna(False)
+    rows = pd.DataFrame(
+        {
+            "Dyad": shown["dyad_id"],
+            "Expression": shown["expression"],
+            "First form": shown["first_form"],
+            "Last form": shown["last_form"],
+            "Goes with": shown["referent"].mask(guessed, shown["referent"] + " (estimate)"),
+            "Displaced": shown["displaced"].replace("", "none"),
+        }
+    )
+    rows = rows.dropna(axis=1, how="all").fillna("unknown").reset_index(drop=True)
+    caption = "Those of the candidates above that changed in length or go with a known thing."
+    return [Listing("Forms, referents and rivals", caption, rows)] if len(rows) else []
 
 
 def _timeline(uses: pd.DataFrame, colours: Colours) -> Figure:

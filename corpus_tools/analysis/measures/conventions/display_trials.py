@@ -152,13 +152,16 @@ def _against_null(rows: pd.DataFrame) -> Any:
     order = list(names.values())
     chart = (
         alt.Chart(charts.data(long))
-        .mark_line(point=True)
+        .mark_line()
         .encode(
             alt.X("repetition:O", title="Repetition").axis(labelAngle=0),
             alt.Y("value:Q", title="Similarity to other dyads' descriptions"),
-            alt.Color("line:N", title=None, scale=alt.Scale(domain=order, range=[INK, INK, GREY])),
+            alt.Color("line:N", title=None, scale=alt.Scale(domain=order, range=[INK, INK, GREY])).legend(
+                symbolType="stroke", symbolSize=900
+            ),
             alt.StrokeDash("line:N", title=None, scale=alt.Scale(domain=order, range=[[1, 0], [5, 3], [5, 3]])),
             tooltip=["line:N", "value:Q"],
         )
     )
-    return charts.styled(chart, 260)
+    dots = alt.Chart(charts.data(long)).mark_circle(color=INK, size=25).encode(x="repetition:O", y="value:Q")
+    return charts.styled(chart + dots, 260)

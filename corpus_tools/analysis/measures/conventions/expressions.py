@@ -147,7 +147,10 @@ def _mentions(clause: list[str], offset: int, forms: dict[str, str], known: Lexi
     led = False
     for first, word in enumerate(clause):
         letter = len(word) == 1 and word != "a" and _at(clause, first + 1) in ("shape", "shaped")  # "L shape".
-        if word in forms or letter or (word in known.counts and _at(clause, first + 1) in forms):
+        counted = word in known.counts and _at(clause, first + 1) in forms
+        if counted and word == "no":  # "No arms" describes a thing, but "no orange shirt" denies having it.
+            counted = clause[first + 1].endswith("s")
+        if word in forms or letter or counted:
             run: list[str] = []
             telling = letter
             for last in range(first, min(first + LONGEST, len(clause))):

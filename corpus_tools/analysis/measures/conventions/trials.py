@@ -74,13 +74,14 @@ def _descriptions(trials: pd.DataFrame, talk: pd.DataFrame, players: set[str]) -
     owner = np.full(len(talk), -1)
     for number, (start, end) in enumerate(zip(trials["start"], trials["end"], strict=True)):
         owner[(starts >= start) & (starts <= end)] = number
-    rows = []
+    places, rows = pd.Series(owner).groupby(owner).indices, []
     for number, describer in enumerate(trials["speaker"]):
-        inside, known = owner == number, timed and describer in players
+        inside, known = places.get(number, np.array([], dtype=int)), timed and describer in players
+        own = speakers[inside] == (describer if known else None)
         rows.append(
             {
-                "words": words[inside & (speakers == describer)].sum() if known else np.nan,
-                "partner_words": words[inside & (speakers != describer)].sum() if known else np.nan,
+                "words": words[inside[own]].sum() if known else np.nan,
+                "partner_words": words[inside[~own]].sum() if known else np.nan,
                 "utterance_ids": list(ids[inside]),
             }
         )
