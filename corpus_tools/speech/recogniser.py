@@ -16,15 +16,16 @@ from corpus_tools.speech.wording import split_words, with_space
 
 # Whisper goes on in the style of the text that it is told came before. After short sentences it skips long ones.
 _VERBATIM = {
-    "en": "Um, so I was, uh, I was thinking that we could, um, we could put the the first one over there and then, uh, "
-    "you know, see wh- what happens. Mm-hmm. Yeah, uh, I I don't know if that's, um, gonna work, but",
+    "en": "Mm-hmm. Um, so I was, uh, I was thinking that we could, um, we could put the the first one over there. "
+    "Mm. Hmm. And then, uh, you know, see wh- what happens. Mm-hmm. Yeah. Mm. Uh, I I don't know if that's, um, "
+    "gonna work, but",
     "de": "Ähm, also ich dachte, äh, dass wir das das erste da hinstellen und dann, ähm, mal sehen. Mhm. Ja, und",
     "es": "Eh, pues yo pensaba que, em, que podemos poner el el primero por allá y luego, eh, ver qué pasa. Ajá. Sí, y",
     "fr": "Euh, ben je pensais que, euh, qu'on pourrait mettre le le premier là et puis, euh, voir. Mm-hmm. Ouais, et",
 }
 _NEAREST = {"yue": "zh", "cmn": "zh", "nb": "no", "fil": "tl", "jv": "jw"}
 _NUMERAL = re.compile(r"Ġ?(?:\d+|[$%]|Â£|âĤ¬)", re.ASCII)  # In the tokenizer's spelling: Ġ is a space, then £ and €.
-_VOCABULARY_TOKENS = 150  # With the text above, all that fits before the sound.
+_VOCABULARY_TOKENS = 140  # With the text above, all that fits before the sound.
 _MAX_TOKENS = 448
 _WINDOW = 30
 
@@ -99,7 +100,8 @@ class Recogniser:
             return_no_speech_prob=True,
             suppress_tokens=[-1, *tokenizer.non_speech_tokens, *self._numerals],
         )
-        texts = [split_words(tokenizer.decode(result.sequences_ids[0]).replace("\ufffd", "")) for result in results]
+        written = [tokenizer.decode(result.sequences_ids[0]).replace("\ufffd", "").strip() for result in results]
+        texts = [split_words(text[:1].upper() + text[1:]) for text in written]  # The prompt stops in mid-sentence.
         times = self._attend(encoded, tokenizer, texts, sounds) if timed else [None] * len(texts)
         return [
             Heard(words, result.scores[0], result.no_speech_prob, spans)
