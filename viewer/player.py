@@ -10,10 +10,14 @@ import streamlit as st
 from corpus_tools.analysis.colours import speaker_colours
 from corpus_tools.store.corpus import Corpus
 from corpus_tools.store.ids import digest
+from corpus_tools.world.methods import sight_wording
 
 from . import FRONTEND
+from .freshness import version_of
 from .recordings import addresses
 
+_TABLES = ("sessions", "participants", "media", "utterances", "words", "labels", "context", "judgements", "segments")
+_OF_A_WORD = ("word", "start", "end", "timing")
 _SHOWN = {"session_id", "utterance_id", "position", "speaker", "start", "end", "text"}
 
 
@@ -30,39 +34,50 @@ def show_player(data: dict[str, Any], time: float | None, utterance_id: str | No
 
 def session_data(corpus: Corpus, session_id: str) -> dict[str, Any]:
     """One session as JSON. ``end`` is null where it has no times; ``revision`` changes when anything else does."""
+    revision = digest(
+        [session_id, version_of(corpus, _TABLES)]
+    )  # Taken first: an edit made meanwhile changes it again.
     utterances = corpus.table("utterances", session_id).sort_values("position")
     labels = corpus.table("labels", session_id)
-    layers = list(dict.fromkeys(zip(labels["scheme"], labels["layer"], strict=True)))
-    labels["layer"] = [layers.index(key) for key in zip(labels["scheme"], labels["layer"], strict=True)]
+    layers = list(labels[["scheme", "layer"]].drop_duplicates().itertuples(index=False))
+    labels["layer"] = labels.groupby(["scheme", "layer"], sort=False).ngroup()
     labels_of = _by_utterance(labels.drop(columns=["session_id", "scheme"]))
-    words_of = _by_utterance(corpus.table("words", session_id).sort_values("position"))
-    context_of = _by_utterance(corpus.table("context", session_id).drop(columns="session_id"))
+    words = corpus.table("words", session_id).sort_values("position")
+    words_of = defaultdict(list)
+    for key, *word in zip(*(words[name].tolist() for name in ("utterance_id", *_OF_A_WORD)), strict=True):
+        words_of[key].append(word)
+    context = corpus.table("context", session_id)
+    context_of = _by_utterance(context.drop(columns="session_id"))
+    marked = corpus.table("judgements", session_id).query("topic == 'utterance.referent'")
+    referents = {row["subject"]: {"value": row["value"], "who": row["who"]} for row in _records(marked)}
 
     participants = corpus.table("participants")
     colours = speaker_colours(participants)
     present = participants[participants["session_id"] == session_id]
     present = present.sort_values(["player", "speaker"], ascending=[False, True])
     ends = pd.concat([corpus.table("sessions", session_id)["duration"], utterances["end"]]).dropna()
-    data = {
+    return {
+        "revision": revision,
         "session_id": session_id,
         "start": float(min([0.0, *utterances["start"].dropna()])),
         "end": float(ends.max()) if len(ends) else None,
         "speakers": [[name, colours[name]] for name in present["speaker"]],
         "media": [row | addresses(session_id, row["media_id"]) for row in _records(corpus.table("media", session_id))],
         "layers": [{"scheme": scheme, "name": layer.replace("_", " ")} for scheme, layer in layers],
+        "sight_wordings": {method: sight_wording(method) for method in context["sees_method"].dropna().unique()},
         "utterances": [
             {
                 "id": row["utterance_id"],
                 **{name: row[name] for name in ("speaker", "start", "end", "text")},
-                "words": [[w["word"], w["start"], w["end"], w["timing"]] for w in words_of[row["utterance_id"]]],
+                "words": words_of[row["utterance_id"]],
                 "extra": {name: value for name, value in row.items() if name not in _SHOWN and value is not None},
                 "labels": labels_of[row["utterance_id"]],
                 "context": next(iter(context_of[row["utterance_id"]]), None),
+                "referent": referents.get(row["utterance_id"]),
             }
             for row in _records(utterances)
         ],
     }
-    return data | {"revision": digest(data)}
 
 
 def _records(rows: pd.DataFrame) -> list[dict[str, Any]]:

@@ -1,9 +1,10 @@
 """The routes that serve recordings. A request names a row of the ``media`` table, never a path."""
 
+import os
 import re
 import threading
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -17,6 +18,10 @@ from corpus_tools.errors import CorpusToolsError
 from corpus_tools.media.playable import Playable, playable
 from corpus_tools.pipeline.steps import problems_of
 from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.folder import CorpusFolder
+from corpus_tools.store.ids import digest
+
+from .waveforms import write_peaks
 
 # A browser opens six connections to a server, and a player would hold one for as long as its range lasts.
 _LONGEST_RANGE = 2 * 1024 * 1024
@@ -24,9 +29,13 @@ _PATIENCE = 0.3
 
 
 def addresses(session_id: str, media_id: str) -> dict[str, str]:
-    """Where the player gets a recording, and where it asks whether that is ready."""
+    """Where the player gets a recording and its waveform, and where it asks whether the recording is ready."""
     query = urlencode({"session": session_id, "media": media_id})
-    return {"url": f"/recording?{query}", "state_url": f"/recording/state?{query}"}
+    return {
+        "url": f"/recording?{query}",
+        "state_url": f"/recording/state?{query}",
+        "peaks_url": f"/recording/peaks?{query}",
+    }
 
 
 @dataclass(frozen=True)
@@ -35,26 +44,38 @@ class _Source:
     stream: int
     channel: int | None
     version: tuple[int, int]
+    cache: Path
+    waveform: tuple[float, float] | None
+    """The file times to draw, where the waveform is wanted and not the recording."""
 
 
 class Recordings:
-    """Copies for the browser are made in the background, so that the page can be used in the meantime."""
+    """Copies for the browser are made in the background, so that the page can be used in the meantime.
+
+    They hold people's voices, so they stay in their session's folder. ``cache`` is for a corpus that cannot be written.
+    """
 
     def __init__(self, corpus: Corpus, cache: Path) -> None:
         self._corpus, self._cache = corpus, cache
         self._workers = ThreadPoolExecutor(max_workers=8)
+        self._drawer = ThreadPoolExecutor(max_workers=1)  # Waveforms can wait, and must not starve playback.
         self._jobs: dict[_Source, Future[Playable]] = {}
         self._done: dict[_Source, float] = {}
         self._lock = threading.Lock()
         self._closed = False
 
     def routes(self) -> list[Route]:
-        return [Route("/recording", self._file), Route("/recording/state", self._state)]
+        return [
+            Route("/recording", self._file),
+            Route("/recording/state", self._state),
+            Route("/recording/peaks", self._peaks),
+        ]
 
     def close(self) -> None:
         """Stop making copies, and leave no half of one."""
         self._closed = True
-        self._workers.shutdown(cancel_futures=True)
+        for workers in (self._workers, self._drawer):
+            workers.shutdown(cancel_futures=True)
 
     def _state(self, request: Request) -> Response:
         try:
@@ -80,8 +101,24 @@ class Recordings:
             headers["range"] = f"bytes={first}-{first + _LONGEST_RANGE - 1}"
         return FileResponse(ready.path, media_type=ready.media_type, headers={"Cache-Control": "private, no-store"})
 
-    def _source(self, request: Request) -> _Source:
-        media = self._corpus.table("media", request.query_params.get("session", ""))
+    def _peaks(self, request: Request) -> Response:
+        try:
+            ready = self._ready(self._source(request, waveform=True))
+        except Exception as error:
+            return PlainTextResponse(str(problems_of(error)[0]), 404)
+        headers = {"Cache-Control": "private, no-store"}
+        return FileResponse(ready.path, 200, headers, ready.media_type) if ready else Response(None, 202, headers)
+
+    def _cache_for(self, session_id: str) -> Path:
+        own = CorpusFolder(self._corpus.path).session_folder(session_id)
+        if os.access(own, os.W_OK):
+            return own / "playable"
+        self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self._cache / digest(str(self._corpus.path.resolve()))[:12] / own.name
+
+    def _source(self, request: Request, waveform: bool = False) -> _Source:
+        session_id = request.query_params.get("session", "")
+        media = self._corpus.table("media", session_id)
         rows = media[media["media_id"] == request.query_params.get("media", "")].to_dict("records")
         if not rows:
             raise CorpusToolsError("The corpus has no such recording.", "Reload the page.")
@@ -94,18 +131,19 @@ class Recordings:
         if not path.is_file():
             raise CorpusToolsError(
                 "The recording is no longer there.",
-                "Put it back. If the study has moved, run 'corpus-tools run' on its new folder, into this corpus.",
+                "Put it back. If the study has moved, start the viewer with --study and its new folder.",
                 path,
             )
         found = path.stat()
         channel = None if pd.isna(row["channel"]) else int(row["channel"])
-        return _Source(path, int(row["stream"]), channel, (found.st_size, found.st_mtime_ns))
+        version, span = (found.st_size, found.st_mtime_ns), (row["use_from"], row["use_to"]) if waveform else None
+        return _Source(path, int(row["stream"]), channel, version, self._cache_for(session_id), span)
 
     def _ready(self, source: _Source) -> Playable | None:
         """None while a copy is being made. After a failure, or if the copy was deleted, the next call tries again."""
         with self._lock:
             if source not in self._jobs:
-                self._jobs[source] = self._workers.submit(self._prepare, source)
+                self._jobs[source] = (self._drawer if source.waveform else self._workers).submit(self._prepare, source)
             job = self._jobs[source]
         if not wait([job], _PATIENCE).done:
             return None
@@ -119,4 +157,9 @@ class Recordings:
                 raise CancelledError
             self._done[source] = share
 
-        return playable(source.path, source.stream, source.channel, self._cache, progress)
+        if source.waveform is None:
+            return playable(source.path, source.stream, source.channel, source.cache, progress)
+        peaks = source.cache / f"{digest(astuple(source))[:32]}.peaks"
+        if not peaks.exists():
+            write_peaks(source.path, source.stream, source.channel, source.waveform, peaks, progress)
+        return Playable(peaks, "application/octet-stream")

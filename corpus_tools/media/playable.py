@@ -54,7 +54,6 @@ def playable(
     sound = wanted.kind == "audio"
     copy = Playable(cache / f"{name}.flac", "audio/flac") if sound else Playable(cache / f"{name}.mp4", "video/mp4")
     if not copy.path.exists():
-        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
 
         def reached(time: float) -> None:
             progress(min(max(time / (wanted.start + wanted.duration or 1), 0), 1))

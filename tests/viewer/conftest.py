@@ -59,7 +59,23 @@ def add_played(corpus, study):
                 "partner_actions_after": ["grab cube"],
                 "speaker_sees": ["cube", "door"],
                 "subtask": "open the door",
+                "sees_method": "log",
+                "referent_estimate": "cube",
+                "referent_cues": ["name", "next_action"],
             }
+        ],
+        events=[{"actor": "orange", "action": "grab", "object": "<b>cube", "start": 6.0, "end": 9.0}],
+        visibility=[
+            {"viewer": "blue", "target": "cube", "start": 0.0, "end": 6.0, "method": "log"},
+            {"viewer": "blue", "target": "door", "start": 0.0, "end": 20.0, "method": "log"},
+        ],
+        segments=[
+            {"kind": "subtask", "name": "open the door", "start": 0.0, "end": 15.0},
+            {"kind": "logged", "name": "visibility", "start": 0.0, "end": 20.0, "speaker": "blue"},
+        ],
+        poses=[
+            {"entity": "cube", "time": 0.0, "x": 20.0, "y": 5.0, "z": 0.0},
+            *({"entity": "blue", "time": t, "x": t, "y": 0.0, "z": 1.0, "yaw": 90.0} for t in map(float, range(11))),
         ],
     )
 

@@ -22,9 +22,9 @@ def viewing(corpus, cache, *options, env=None):
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment, start_new_session=True
     ) as process:
         try:
-            address = f"http://127.0.0.1:{port}"
-            assert process.stdout.readline() == f"The viewer is at {address}\n"
-            yield process, address
+            first = process.stdout.readline()
+            assert first.startswith(f"The viewer is at http://127.0.0.1:{port}"), first
+            yield process, first.split()[-1]
         finally:
             process.send_signal(signal.SIGINT)
             try:

@@ -54,8 +54,26 @@ def test_a_channel_of_a_later_stream_is_served_alone_even_after_the_cache_is_emp
     for _ in range(2):
         samples, _ = soundfile.read(io.BytesIO(get(address, prepared(address, path))[2]))
         assert samples == pytest.approx(whole / 2, abs=1e-3)
-        for copy in (place / "cache").rglob("*.flac"):
-            copy.unlink()
+        [copy] = (place / "corpus").glob("work/sessions/played-*/playable/*.flac")
+        copy.unlink()
+    assert list((place / "cache").rglob("*.flac")) == []
+
+
+def test_a_waveform_covers_the_part_of_the_file_that_the_session_uses(address):
+    while (answer := get(address, "/recording/peaks?session=played&media=blue-track"))[0] == 202:
+        time.sleep(0.05)
+    heights = list(answer[2])
+    assert len(heights) == 30 * 100
+    # The hum swells from 0.2 to 1 four times a second, and a height is the root of that.
+    assert (min(heights[25:50]), max(heights[25:50])) == pytest.approx((255 * 0.2**0.5, 255), abs=6)
+
+
+def test_the_map_interpolates_poses_and_marks_the_time_after_their_log_unknown(address):
+    bodies = {body["name"]: body for body in json.loads(get(address, "/logs/poses?session=played&window=0")[2])}
+    assert bodies["cube"]["path"] == [[0, 20, 5, None, 1]]
+    assert [2.5, 2.5, 0, 90, 1] in bodies["blue"]["path"]
+    assert bodies["blue"]["path"][-1] == [10.05, 10, 0, 90, 0]
+    assert get(address, "/logs/poses?session=played&window=soon")[0] == 404
 
 
 @pytest.mark.parametrize(
@@ -66,6 +84,7 @@ def test_a_channel_of_a_later_stream_is_served_alone_even_after_the_cache_is_emp
         "/recording?session=played&media=../study/private.txt",
         "/recording?session=chat&media=blue-track",
         "/recording?session=moved&media=gone",
+        "/recording/peaks?session=played&media=private.txt",
         "/frontend/../server.py",
         "/frontend/%2e%2e/server.py",
     ],
@@ -74,7 +93,7 @@ def test_nothing_else_is_served(address, path):
     assert get(address, path)[0] in (400, 404)
 
 
-@pytest.mark.parametrize("path", [BLUE, "/"])
+@pytest.mark.parametrize("path", [BLUE, "/", "/logs/marks?session=played"])
 @pytest.mark.parametrize(
     "headers",
     [
@@ -99,6 +118,25 @@ def test_the_websocket_is_only_for_the_viewers_own_page(address):
 def test_a_link_from_another_site_and_a_tunnel_are_welcome(address):
     assert get(address, "/session", {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"})[0] == 200
     assert get(address, "/", {"Host": "localhost:9000", "Origin": "http://localhost:9000"})[0] == 200
+
+
+def test_with_a_host_everything_needs_the_token(place):
+    with viewing(place / "corpus", place / "cache", "--no-browser", "--host", "127.0.0.1") as (_, printed):
+        address, token = printed.split("/?token=")
+        for path in ["/", BLUE, "/logs/marks?session=played", "/frontend/player.js", f"{BLUE}&token=wrong%C3%A9"]:
+            assert get(address, path)[0] == 403
+        assert get(address, "/_stcore/stream", UPGRADE | {"Origin": address})[0] == 403
+
+        status, headers, _ = get(address, f"/session?session=played&token={token}")
+        assert (status, headers["Location"]) == (303, "/session?session=played")
+        assert "HttpOnly" in headers["Set-Cookie"]
+        cookie = {"Cookie": headers["Set-Cookie"].split(";")[0]}
+        assert get(address, "/logs/marks?session=played", cookie)[0] == 200
+        assert get(address, BLUE.replace("?", "/state?"), cookie)[0] == 200
+        assert get(address, "/_stcore/stream", UPGRADE | cookie | {"Origin": address})[0] == 101
+        assert get(address, "/", cookie | {"Host": socket.gethostname()})[0] == 200
+        assert get(address, BLUE, cookie | {"Host": "other.test"})[0] == 403
+        assert get(address, BLUE, cookie | {"Origin": "http://other.test"})[0] == 403
 
 
 def test_a_folder_that_is_no_corpus(cli, tmp_path):

@@ -4,6 +4,8 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from corpus_tools.store.editor import Editor
+from tests.corpora import utterances
 from tests.viewer.conftest import MARKUP, PLAYED
 
 # Each element's file time, read at one instant, once none is seeking.
@@ -110,11 +112,85 @@ def test_context_tells_unknown_from_nothing_and_labels_say_whose_they_are(page, 
     expect(page.locator(".of-speaker td")).to_have_text(["nothing", "unknown", "unknown", "cube, door"])
     expect(page.locator(".of-partner td")).to_have_text(["unknown", "unknown", "grab cube", "unknown"])
     expect(page.locator(".subtask")).to_contain_text("open the door")
+    expect(page.get_by_role("columnheader").last).to_have_text("Logged as visible")
+    expect(page.locator(".attention")).to_have_text("Referent (estimate)cube, from name and next action")
     expect(page.locator(".chip")).to_have_text(["tagging failed", "clarification: specific"])
     page.keyboard.press("ArrowDown")
     expect(page.locator(".labels dd")).to_have_text(["specific imported", "open (0.60) builtin"])
     page.get_by_label("Labels shown").select_option("No labels")
     expect(page.locator(".chip")).to_have_count(0)
+
+
+def point_at(page, lane, time):
+    """Move the pointer to a time in the nth lane, while the timeline shows all 30 s."""
+    area, name = page.locator(".lanes").bounding_box(), page.locator(".names div").nth(lane).bounding_box()
+    page.mouse.move(area["x"] + area["width"] * time / 30, name["y"] + 5)
+
+
+def test_the_timeline_and_the_map_show_the_logs_and_what_they_leave_unknown(page, address):
+    open_session(page, address, "played", t=5)
+    lanes = ["blue", "in view", "orange", "actions", "in view", "subtask"]
+    expect(page.locator(".names div")).to_have_text(lanes)
+    expect(page.locator(".lanes")).to_have_attribute("data-waveforms", "2")
+    level = page.locator(".map canvas")
+    expect(level).to_have_attribute("aria-label", "Map from above: blue; cube in view of blue")
+    for lane, time, tip in [
+        (0, 2, "0:01.0 – 0:03.0 Take the red cube."),
+        (1, 3, "0:00.0 – 0:06.0 cube was logged as visible"),
+        (1, 10, "cube was not logged as visible"),
+        (1, 25, "Unknown: the logs do not cover this"),
+        (3, 7, "0:06.0 – 0:09.0 grab <b>cube"),
+        (4, 3, "Unknown: the logs do not cover this"),
+        (5, 7, "0:00.0 – 0:15.0 open the door"),
+    ]:
+        point_at(page, lane, time)
+        expect(page.locator(".tip")).to_have_text(tip)
+
+    point_at(page, 0, 24.05)
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.locator(".now")).to_have_text("0:24.0")
+    expect(level).to_have_attribute("aria-label", "Map from above: blue (place unknown); cube")
+    page.keyboard.press("+")  # Half the span, with the playhead where it was on the screen.
+    assert float(page.locator(".lanes").get_attribute("data-from")) == pytest.approx(12, abs=0.1)
+    page.keyboard.press("0")
+    expect(page.locator(".lanes")).to_have_attribute("data-from", "0.00")
+
+
+def test_keys_loop_an_utterance_change_the_speed_and_mute(page, address):
+    open_session(page, address, "played", t=4)
+    states(page)
+    track = page.locator("[data-media-id=blue-track]").element_handle()
+    track.evaluate("e => { e.returns = []; e.onseeked = () => e.returns.push(e.currentTime); }")
+    for key in ["l", "]", "]", "1", "Space"]:
+        page.keyboard.press(key)
+    page.wait_for_function("e => e.returns.filter(time => time < 3.5).length >= 2", arg=track)
+    assert track.evaluate("e => [e.playbackRate, e.muted]") == [1.5, True]
+    loop = page.get_by_role("button", name="Loop")
+    expect(loop).to_have_attribute("aria-pressed", "true")
+    page.keyboard.press("ArrowRight")
+    expect(loop).to_have_attribute("aria-pressed", "false")
+
+
+def test_an_edit_shows_after_a_rerun_in_the_same_player_and_after_a_reload(page, address, place):
+    editor = Editor(place / "corpus", "tester")
+    open_session(page, address, "played", t=1)
+    states(page)
+    track = page.locator("[data-media-id=blue-track]").element_handle()
+    page.keyboard.press("Space")
+    edits = [
+        editor.label(utterances("played", PLAYED)["utterance_id"][2], "clarification", "request", ["open"]),
+        editor.segment("played", {"kind": "excluded", "start": 28.0, "end": 29.0}),
+    ]
+    try:
+        page.keyboard.press("r")
+        expect(page.locator("li", has_text="The left one.").locator(".chip")).to_have_text("clarification: open")
+        assert track.evaluate("e => e.isConnected")
+        page.reload()
+        expect(page.locator(".names")).to_contain_text("excluded")
+    finally:
+        for edit in edits:
+            editor.undo(edit)
 
 
 def test_choosing_a_session_and_going_back(page, address):

@@ -11,22 +11,27 @@ export class Details {
   constructor(colours) {
     this.colours = colours;
     this.node = el("section", { className: "details card", ariaLabel: "Current utterance" });
+    const toggle = () => (this.more.textContent = this.node.classList.toggle("large") ? "Less" : "More");
+    this.more = el("button", { className: "tool more", onclick: toggle }, "More");
   }
 
-  show(utterance, { layers, utterances }) {
+  show(utterance, { layers, utterances, sight_wordings: wordings = {} }) {
     if (utterance === this.#shown) return;
     this.#shown = utterance;
     if (!utterance) {
       const hint = utterances.length ? "Click a line of the transcript to see its labels and context." : "This session has no transcript.";
+      this.node.classList.remove("large");
+      this.more.textContent = "More";
       this.node.replaceChildren(el("p", { className: "faint" }, hint));
       return;
     }
-    const { speaker, start, end, text, context, labels, extra } = utterance;
+    const { speaker, start, end, text, context, labels, extra, referent } = utterance;
     const span = start === null ? "" : end > start ? `${stamp(start, true)} – ${stamp(end, true)}` : stamp(start, true);
     const subtask = context?.subtask && el("span", { className: "subtask" }, faint("Subtask "), context.subtask);
     this.node.replaceChildren(
-      el("header", {}, this.#name(speaker), el("q", { dir: "auto", title: text }, text || "…"), faint(span), subtask || null),
-      context ? this.#context(speaker, context) : el("p", { className: "faint" }, "What was done and seen is unknown: no game log is aligned with this utterance."),
+      el("header", {}, this.#name(speaker), el("q", { dir: "auto", title: text }, text || "…"), faint(span), subtask || null, this.more),
+      context ? this.#context(speaker, context, wordings[context.sees_method] ?? "in view") : el("p", { className: "faint" }, "What was done and seen is unknown: no game log is aligned with this utterance."),
+      el("dl", { className: "labels attention" }, attention(speaker, context ?? {}, referent)),
       labels.length ? labelList(labels, layers) : el("p", { className: "faint" }, "Not labelled."),
       el("dl", { className: "labels extra" }, Object.entries(extra).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, String(value))))),
     );
@@ -36,29 +41,47 @@ export class Details {
     return coloured(el("span", { className: "speaker" }, speaker), this.colours.get(speaker));
   }
 
-  #context(speaker, context) {
+  #context(speaker, context, wording) {
     const row = (who, name) =>
       el(
         "tr",
         { className: `of-${who}` },
         el("th", { scope: "row" }, name),
-        ["actions_before", "actions_during", "actions_after", "sees"].map((column) => el("td", {}, items(context[`${who}_${column}`]))),
+        ["actions_before", "actions_during", "actions_after", "sees"].map((column) => cell(context[`${who}_${column}`])),
       );
     return el(
       "table",
       { className: context.speaker_sees || context.partner_sees ? "context sighted" : "context" },
-      el("tr", {}, ["", "Did before", "Did during", "Did after", "Could see"].map((title) => el("th", { scope: "col" }, title))),
+      el("tr", {}, ["", "Did before", "Did during", "Did after", wording[0].toUpperCase() + wording.slice(1)].map((title) => el("th", { scope: "col" }, title))),
       row("speaker", this.#name(speaker)),
-      row("partner", context.partner === null ? faint("partner") : this.#name(context.partner)),
-      el("tr", { className: "of-both" }, el("th", { scope: "row" }, "Both saw"), el("td", { colSpan: 4 }, items(context.both_see))),
+      row("partner", !context.partner ? faint("partner") : this.#name(context.partner)),
+      el("tr", { className: "of-both", hidden: !context.both_see }, el("th", { scope: "row" }, "Both at once"), el("td", { colSpan: 4 }, items(context.both_see))),
     );
   }
 }
 
+const cell = (list) => el("td", { title: list?.join(", ") ?? "" }, items(list));
+
 /** Null is unknown. An empty list is known to be nothing. */
 function items(list) {
-  if (list === null) return faint("unknown", "unknown");
+  if (!list) return faint("unknown", "unknown");
   return list.length ? list.join(", ") : faint("nothing");
+}
+
+/** What the logs add about attention. A column that is unknown is left out. `marked` is a person's referent. */
+function attention(speaker, context, marked) {
+  const { partner, referent_estimate: estimate, referent_cues: cues, partner_next_action: next, partner_delay: delay } = context;
+  const some = (list) => list?.length && list.join(", ");
+  const facts = [
+    marked ? [`Referent, marked by ${marked.who}`, marked.value || "none"] : ["Referent (estimate)", estimate && `${estimate}, from ${cues.join(" and ").replace("_", " ")}`],
+    [`Centre of ${speaker}'s view`, some(context.speaker_gaze)],
+    [`Centre of ${partner}'s view`, some(context.partner_gaze)],
+    ["Joint attention", some(context.joint_attention)],
+    ["Place unknown", some(context.sees_unknown)],
+    [`${partner}'s next action`, some(next) && `${some(next)}, ${delay < 0 ? "before its end" : `${delay.toFixed(1)} s later`}`],
+    ["Distance", context.distance?.toFixed(1)],
+  ];
+  return facts.filter(([, value]) => value).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value)));
 }
 
 function labelList(labels, layers) {

@@ -23,3 +23,41 @@ export function stamp(seconds, tenths = false) {
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
+
+/** JSON from one of the viewer's routes. A failure is thrown with a message for the reader. */
+export async function ask(path, query) {
+  const response = await fetch(`${path}?${new URLSearchParams(query)}`).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  if (response?.ok && answer) return answer;
+  throw new Error(answer?.message ?? "The viewer has stopped. Start it again, and reload the page.");
+}
+
+/** A function that has `draw` called at the next frame. So does a change of the canvas's size or of the theme. */
+export function redrawing(canvas, draw) {
+  let waiting = false;
+  const redraw = () => {
+    if (waiting) return;
+    waiting = true;
+    requestAnimationFrame(() => {
+      waiting = false;
+      if (canvas.clientWidth) draw();
+    });
+  };
+  new ResizeObserver(redraw).observe(canvas);
+  canvas.style.transition = "color 1ms";
+  canvas.ontransitionend = redraw;
+  return redraw;
+}
+
+/** A cleared canvas to draw on in CSS pixels, with the colour of the text around it. */
+export function penFor(canvas) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  const pixels = [width, height].map((side) => Math.round(side * devicePixelRatio));
+  if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
+  const pen = canvas.getContext("2d");
+  const { color, fontFamily } = getComputedStyle(canvas);
+  pen.reset();
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = `11px ${fontFamily}`;
+  return { pen, width, height, ink: color };
+}

@@ -2,19 +2,22 @@
 
 import { Clock } from "./clock.js";
 import { Details } from "./details.js";
-import { el } from "./dom.js";
+import { ask, el } from "./dom.js";
+import { actionFor, isTaken, keyList } from "./keys.js";
+import { LevelMap } from "./map.js";
 import { Recording } from "./recording.js";
 import { Screens } from "./screens.js";
 import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
 import { Transport } from "./transport.js";
 
-const SKIP = 5;
+const AROUND = 0.2; // Seconds on either side of a looped utterance.
 
 export class Player {
   #closing = new AbortController();
   #addressTimer = null;
   #chosenId = null;
+  #logFault = null;
 
   constructor(root, data) {
     this.data = data;
@@ -24,8 +27,12 @@ export class Player {
     this.recordings = data.media.map((row) => new Recording(row, (recording) => this.#recordingChanged(recording)));
     this.clock = new Clock(data.start, data.end ?? data.start, this.recordings);
     this.screens = new Screens(this.recordings, this.colours);
-    this.transport = new Transport(this.clock, this.colours);
+    this.keys = keyList();
+    this.loop = el("button", { className: "tool", title: "Loop the current utterance (L)", onclick: () => this.toggleLoop() }, "Loop");
+    const help = el("button", { className: "tool", title: "Keyboard shortcuts (?)", popoverTargetElement: this.keys }, "Keys");
+    this.transport = new Transport(this.clock, this.colours, [this.loop, help]);
     this.timeline = new Timeline(this.clock, data.utterances, this.colours);
+    this.map = new LevelMap(this.colours, (name) => this.timeline.watch(name));
     this.details = new Details(this.colours);
     this.transcript = new Transcript(this.colours, (utterance, time) => this.#choose(utterance, time));
     this.transcript.update(data);
@@ -33,13 +40,17 @@ export class Player {
 
     const sounds = this.recordings.filter((recording) => !recording.isScreen).map((recording) => recording.element);
     const controls = el("section", { className: "controls card", hidden: !this.timed }, this.transport.node, this.timeline.node, sounds);
-    root.replaceChildren(el("div", { className: "stage" }, this.notices, this.screens.node, controls, this.details.node), this.transcript.node);
+    root.replaceChildren(
+      el("div", { className: "stage" }, this.notices, this.screens.node, controls, this.details.node),
+      el("div", { className: "stage" }, this.map.node, this.transcript.node, this.keys),
+    );
 
     const { signal } = this.#closing;
     this.clock.addEventListener("change", () => this.#show(), { signal });
     controls.addEventListener("pointerdown", () => this.transcript.follow(), { signal });
     document.addEventListener("keydown", (event) => this.#key(event), { signal });
     this.#goToAddressed();
+    this.#loadLogs();
   }
 
   /** Whether `update` can take these data without loading the recordings again. */
@@ -51,11 +62,25 @@ export class Player {
   update(data) {
     if (data.revision === this.data.revision) return;
     this.data = data;
-    const timeline = new Timeline(this.clock, data.utterances, this.colours);
-    this.timeline.node.replaceWith(timeline.node);
-    this.timeline = timeline;
+    this.timeline.update(data.utterances);
     this.transcript.update(data);
     this.#show();
+    this.#loadLogs();
+  }
+
+  /** Go to a later or an earlier utterance. A loop goes along. */
+  step(by) {
+    const [{ utterances }, looping] = [this.data, this.clock.loop];
+    const next = utterances[utterances.indexOf(this.current) + by];
+    if (!next) return;
+    this.clock.repeat(null);
+    this.#choose(next, next.start);
+    if (looping) this.toggleLoop();
+  }
+
+  toggleLoop() {
+    const { start = null, end } = this.current ?? {};
+    this.clock.repeat(this.clock.loop || start === null ? null : [start - AROUND, (end ?? start) + AROUND]);
   }
 
   close() {
@@ -63,6 +88,21 @@ export class Player {
     clearTimeout(this.#addressTimer);
     this.clock.close();
     for (const recording of this.recordings) recording.close();
+  }
+
+  async #loadLogs() {
+    if (!this.timed) return;
+    const session = this.data.session_id;
+    try {
+      await this.timeline.load(session);
+      const { sight, map } = await ask("/logs/world", { session });
+      if (map) this.map.load(session, map, sight);
+      if (sight) await this.timeline.loadSight(session, sight);
+      this.#logFault = null;
+    } catch (error) {
+      this.#logFault = { message: `The game's logs cannot be shown. ${error.message}`, state: "failed" };
+    }
+    this.#showNotices();
   }
 
   #goToAddressed() {
@@ -86,7 +126,8 @@ export class Player {
     const chosen = this.data.utterances.find(({ id }) => id === this.#chosenId);
     if (!chosen || (time !== this.chosenAt && !sounding.includes(chosen))) this.#chosenId = null;
     this.current = this.#chosenId ? chosen : (sounding.at(-1) ?? begun.at(-1) ?? null);
-    for (const panel of [this.screens, this.transport, this.timeline]) panel.show(time);
+    for (const panel of [this.screens, this.transport, this.timeline, this.map]) panel.show(time);
+    this.loop.ariaPressed = String(Boolean(this.clock.loop));
     this.transcript.show(this.current, sounding, time);
     this.details.show(this.current, this.data);
     this.#addressTimer ??= setTimeout(() => this.#writeAddress(), 400); // Browsers limit how often it may change.
@@ -106,28 +147,19 @@ export class Player {
 
   #recordingChanged(recording) {
     recording.seek(this.clock.time);
-    const notices = new Map(this.recordings.filter(({ message }) => message).map(({ message, state }) => [message, state]));
-    this.notices.replaceChildren(...[...notices].map(([message, state]) => el("p", { className: state }, message)));
+    this.#showNotices();
     this.#show();
   }
 
+  #showNotices() {
+    const sources = [...this.recordings, this.#logFault].filter((source) => source?.message);
+    const notices = new Map(sources.map(({ message, state }) => [message, state]));
+    this.notices.replaceChildren(...[...notices].map(([message, state]) => el("p", { className: state }, message)));
+  }
+
   #key(event) {
-    const target = event.composedPath()[0];
-    const taken = target.closest?.(`input, textarea, select, [role=menu], [role=dialog]${event.key === " " ? ", button:focus-visible, summary" : ""}`);
-    if (taken || event.ctrlKey || event.metaKey || event.altKey) return;
-    const step = (by) => {
-      const { utterances } = this.data;
-      const next = utterances[utterances.indexOf(this.current) + by];
-      if (next) this.#choose(next, next.start);
-    };
-    const action = {
-      " ": () => this.timed && this.clock.toggle(),
-      ArrowLeft: () => this.clock.seek(this.clock.time - SKIP),
-      ArrowRight: () => this.clock.seek(this.clock.time + SKIP),
-      ArrowUp: () => step(-1),
-      ArrowDown: () => step(1),
-    }[event.key];
-    if (!action) return;
+    const action = actionFor(event, this);
+    if (!action || isTaken(event)) return;
     event.preventDefault();
     action();
     this.transcript.follow();

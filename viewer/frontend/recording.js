@@ -65,6 +65,16 @@ export class Recording {
     }
   }
 
+  /** The waveform's heights, or null if it cannot be had. The server may take a while to work it out. */
+  async peaks() {
+    while (!this.closed) {
+      const response = await fetch(this.row.peaks_url).catch(() => null);
+      if (response?.status !== 202) return response?.ok ? new Uint8Array(await response.arrayBuffer()) : null;
+      await new Promise((resolve) => setTimeout(resolve, 700));
+    }
+    return null;
+  }
+
   close() {
     this.closed = true;
     this.element.onerror = null;

@@ -17,10 +17,14 @@ export class Transcript {
     Object.assign(this, { colours, chosen, following: true });
     this.list = el("div", { className: "utterances", role: "region", tabIndex: 0, ariaLabel: "Transcript" });
     this.count = el("span", { className: "faint" });
-    this.layer = el("select", { ariaLabel: "Labels shown", onchange: () => this.#showLabels() });
+    this.layer = el("select", { ariaLabel: "Labels shown", onchange: () => this.#layerChosen() });
     this.resume = el("button", { className: "resume", hidden: true, onclick: () => this.follow() }, "Back to the current line");
     const header = el("header", {}, el("h2", {}, "Transcript"), this.count, this.layer);
     this.node = el("section", { className: "transcript card" }, header, this.list, this.resume);
+    this.nearing = new IntersectionObserver(
+      (entries) => entries.forEach(({ isIntersecting, target }) => isIntersecting && this.#dressBlock(target)),
+      { root: this.list, rootMargin: "100%" },
+    );
     this.list.onclick = (event) => this.#click(event);
     const release = () => {
       this.following = false;
@@ -49,14 +53,16 @@ export class Transcript {
     ];
     this.layer.replaceChildren(...choices.map(([value, name]) => el("option", { value, selected: value === was }, name)));
     this.layer.hidden = !layers.length;
-    this.#showLabels();
+    this.nearing.disconnect();
+    for (const block of this.list.children) this.nearing.observe(block);
+    if (nodes.length <= 4 * BLOCK) for (const block of this.list.children) this.#dressBlock(block);
   }
 
   /** Mark the current utterance, and every word of `sounding` that is being said at `time`. */
   show(current, sounding, time) {
     const marked = new Set();
     for (const utterance of sounding) {
-      const { node, words } = this.rows.get(utterance);
+      const { node, words } = this.#dressed(utterance);
       marked.add(node);
       for (const word of words) if (word.start <= time && time < word.end) marked.add(word.node);
     }
@@ -92,7 +98,28 @@ export class Transcript {
   #row(utterance) {
     const { text, speaker, start } = utterance;
     const said = el("span", { className: text ? "text" : "text faint", dir: "auto" });
-    const words = [];
+    said.append(text || "(speech, not transcribed)");
+    const chips = el("span", { className: "chips" });
+    const node = el(
+      "li",
+      { utterance },
+      el("time", {}, start === null ? "" : stamp(start)),
+      el("span", { className: "speaker", title: speaker }, speaker),
+      el("div", { className: "said" }, said, chips),
+    );
+    return { node: coloured(node, this.colours.get(speaker)), said, chips, words: null };
+  }
+
+  #dressBlock(block) {
+    for (const { utterance } of block.children) if (this.rows.has(utterance)) this.#dressed(utterance);
+  }
+
+  /** A row gets its words and labels when it comes near the screen. An hour has too many to make at once. */
+  #dressed(utterance) {
+    const row = this.rows.get(utterance);
+    if (row.words) return row;
+    const [{ text }, { said }, words] = [utterance, row, (row.words = [])];
+    if (text) said.replaceChildren();
     let done = 0;
     for (const [word, wordStart, end, timing] of utterance.words) {
       const at = text.indexOf(word, done);
@@ -103,26 +130,22 @@ export class Transcript {
       words.push({ node, start: wordStart, end });
       done = at + word.length;
     }
-    said.append(text ? text.slice(done) : "(speech, not transcribed)");
-    const chips = el("span", { className: "chips" });
-    const node = el(
-      "li",
-      { utterance },
-      el("time", {}, start === null ? "" : stamp(start)),
-      el("span", { className: "speaker", title: speaker }, speaker),
-      el("div", { className: "said" }, said, chips),
-    );
-    return { node: coloured(node, this.colours.get(speaker)), words, chips };
+    said.append(text.slice(done));
+    this.#showLabels(utterance);
+    return row;
   }
 
-  #showLabels() {
-    const { value } = this.layer;
-    const wanted = ({ layer }) => value === "all" || value === String(layer) || (value === "main" && isMain(this.layers[layer]));
-    for (const [utterance, { chips }] of this.rows) {
-      chips.replaceChildren(...utterance.labels.filter((label) => label.preferred && wanted(label)).flatMap((label) => this.#chip(label)));
-      if (utterance.extra.labels_suspect === true && value !== "none") chips.append(el("span", { className: "chip doubtful" }, "imported labels suspect"));
-    }
+  #layerChosen() {
+    for (const [utterance, { words }] of this.rows) if (words) this.#showLabels(utterance);
+    this.layer.blur(); // Or it would keep the keys.
     this.#reveal();
+  }
+
+  #showLabels(utterance) {
+    const [{ value }, { chips }] = [this.layer, this.rows.get(utterance)];
+    const wanted = ({ layer }) => value === "all" || value === String(layer) || (value === "main" && isMain(this.layers[layer]));
+    chips.replaceChildren(...utterance.labels.filter((label) => label.preferred && wanted(label)).flatMap((label) => this.#chip(label)));
+    if (utterance.extra.labels_suspect === true && value !== "none") chips.append(el("span", { className: "chip doubtful" }, "imported labels suspect"));
   }
 
   #chip({ label, layer, status, annotator }) {
@@ -138,7 +161,7 @@ export class Transcript {
   #click(event) {
     const utterance = event.target.closest("li")?.utterance;
     if (!utterance || String(getSelection()).trim()) return;
-    const word = this.rows.get(utterance).words.find(({ node }) => node === event.target);
+    const word = this.#dressed(utterance).words.find(({ node }) => node === event.target);
     this.following = false; // The line is under the pointer, and must stay there.
     this.chosen(utterance, word?.start ?? utterance.start);
     this.follow(false);

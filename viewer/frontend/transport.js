@@ -5,24 +5,32 @@ import { coloured, el, setText, stamp } from "./dom.js";
 const SPEEDS = [0.5, 0.75, 1, 1.25, 1.5, 2];
 
 export class Transport {
-  constructor(clock, colours) {
+  /** `tools` are further buttons, to go after the speed. */
+  constructor(clock, colours, tools = []) {
     this.clock = clock;
     this.button = el("button", { className: "play", onclick: () => clock.toggle() });
     this.time = el("span", { className: "now" });
-    const speed = el(
+    this.speed = el(
       "select",
-      { ariaLabel: "Speed", onchange: () => (clock.speed = Number(speed.value)) },
+      { ariaLabel: "Speed", title: "Speed ([ and ])", onchange: () => this.changeSpeed(0) },
       SPEEDS.map((value) => el("option", { value, selected: value === 1 }, `${value}×`)),
     );
-    const sounds = soundSwitches(clock.recordings, colours);
+    const sounds = (this.sounds = soundSwitches(clock.recordings, colours));
     this.node = el(
       "div",
       { className: "transport" },
       this.button,
       el("span", { className: "clock" }, this.time, el("span", { className: "faint" }, ` / ${stamp(clock.end)}`)),
-      speed,
+      this.speed,
+      tools,
       el("span", { className: "sounds" }, sounds.length ? sounds : el("span", { className: "faint" }, "This session has no sound")),
     );
+  }
+
+  changeSpeed(steps) {
+    this.speed.selectedIndex = Math.min(Math.max(this.speed.selectedIndex + steps, 0), SPEEDS.length - 1);
+    this.clock.speed = Number(this.speed.value);
+    this.speed.blur(); // Or it would keep the keys.
   }
 
   show(time) {
@@ -39,7 +47,8 @@ function soundSwitches(recordings, colours) {
     sources.set(key, [...(sources.get(key) ?? []), recording]);
   }
   const voices = [...sources.values()].filter(([first]) => first.row.kind === "track").length;
-  return [...sources.values()].map((group) => {
+  const groups = [...sources.values()].sort(([a], [b]) => (b.row.kind === "track") - (a.row.kind === "track"));
+  return groups.map((group) => {
     const { kind, speaker } = group[0].row;
     const name = kind === "track" ? speaker : kind;
     const button = el("button", { className: "sound speaker", title: "Mute or unmute" }, name);

@@ -4,7 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from corpus_tools.analysis.colours import speaker_colours
-from corpus_tools.analysis.wording import count
+from corpus_tools.analysis.wording import count, listed
+from corpus_tools.pipeline.relocate import missing_recordings
 from corpus_tools.pipeline.settings import STAGES
 from corpus_tools.store.corpus import Corpus
 
@@ -25,7 +26,8 @@ def show(corpus: Corpus) -> None:
     else:
         put(_totals(sessions))
     results = corpus.status()
-    _attention(results)
+    _attention(results, set(sessions.index))
+    _recordings_gone(corpus)
     if sessions.empty:
         return
     left, right = st.columns([7, 3], gap="large")
@@ -52,16 +54,25 @@ def _totals(sessions: pd.DataFrame) -> Html:
     )
 
 
-def _attention(results: pd.DataFrame) -> None:
+def _attention(results: pd.DataFrame, sessions: set[str]) -> None:
     """Failures, then outdated results."""
     rows = results.rename(columns=str.capitalize).rename(columns={"Session_id": "Session", "Part": "Result"})
     rows.loc[rows["State"] == "outdated", "Message"] = "What it was made from has changed. Run its stage again."
     wrong = rows[rows["State"] != "done"].sort_values("State", kind="stable")
     if len(wrong):
-        listed = table(wrong[["Session", "Result", "State", "Message"]].head(_MOST_PROBLEMS))
-        put(tag("div", tag("h2", f"Needs attention: {count(len(wrong), 'result')}"), listed, css="attention"))
+        first = wrong[["Session", "Result", "State", "Message"]].head(_MOST_PROBLEMS)
+        links = [tag("a", name, href=moment(name)) if name in sessions else name for name in first["Session"]]
+        shown = table(first.assign(Session=pd.Series(links, first.index, dtype=object)))
+        put(tag("div", tag("h2", f"Needs attention: {count(len(wrong), 'result')}"), shown, css="attention"))
         if len(wrong) > _MOST_PROBLEMS:
             notice(f"These are the first {_MOST_PROBLEMS}. 'corpus-tools status' lists them all.")
+
+
+def _recordings_gone(corpus: Corpus) -> None:
+    root = corpus.study_root
+    if root and (missing := missing_recordings(corpus, root)):
+        remedy = "If the study has moved, start the viewer with --study and its new folder."
+        notice(f"{root} lacks {count(len(missing), 'recording')}: {listed(missing, 3)}. {remedy}", "warning")
 
 
 def _sessions(corpus: Corpus, sessions: pd.DataFrame) -> None:
