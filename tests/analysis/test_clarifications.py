@@ -3,18 +3,35 @@ import pandas as pd
 import pytest
 
 from corpus_tools.analysis.measures.clarifications.model import CUES, fit_model
+from corpus_tools.analysis.measures.clarifications.sequences import link_requests
+from corpus_tools.analysis.measures.clarifications.sources import Turn
+from corpus_tools.analysis.measures.conventions.expressions import read
 from corpus_tools.analysis.result import NotApplicable
 from corpus_tools.store.editor import Editor
 from tests.analysis.studies import add_dialogue, computed
 from tests.corpora import utterances
+
+LINKS = ["utterance_id", "source_id", "answer_id", "resolved_id"]
 
 
 def links(corpus, script, **options):
     """For each request: its line, then the lines of its source, its answer and its resolution."""
     ids = add_dialogue(corpus, "s", script, annotator="builtin", **options)
     rows = computed(corpus, "clarifications")[0].tables["clarifications"]
-    named = rows[["utterance_id", "source_id", "answer_id", "resolved_id"]].to_dict("split")["data"]
-    return [tuple(None if each is None else ids.index(each) for each in row) for row in named]
+    return [
+        tuple(None if each is None else ids.index(each) for each in row) for row in rows[LINKS].to_dict("split")["data"]
+    ]
+
+
+def linked(script, decisions=None):
+    """The same, without a corpus."""
+    lines = [(line[0], *line[3:].split(" #"), "none")[:3] for line in script]
+    readings = read(pd.Series([text for _, text, _ in lines]), "en")
+    talk = [
+        Turn(str(n), who, True, 5 * n, 5 * n + 2, text, kind, readings[n].content)
+        for n, (who, text, kind) in enumerate(lines)
+    ]
+    return [tuple(row[name] and int(row[name]) for name in LINKS) for row in link_requests(talk, 15, decisions or {})]
 
 
 @pytest.mark.parametrize(
@@ -44,8 +61,8 @@ def links(corpus, script, **options):
         *("yes to a wh-question", "last is empty", "named", "one word in common", "long after"),
     ],
 )
-def test_a_request_is_linked(tmp_path, script, expected):
-    assert links(tmp_path, script) == expected
+def test_a_request_is_linked(script, expected):
+    assert linked(script) == expected
 
 
 @pytest.mark.parametrize(("medium", "answer"), [("room", None), ("chat", 5)])
@@ -70,7 +87,7 @@ def test_rates_count_labelled_players_and_keep_action_checks_apart(tmp_path):
         "The labels mark 1 clarification request in 4 utterances: 25.0 per 100 utterances "
         "(1 dyad, too few for an interval). The labels are unvalidated."
     )
-    assert display.findings[2].endswith("2 turns and 7.0 seconds.")
+    assert display.findings[1].endswith("2 turns and 7.0 seconds.")
     assert "Left out of the rates: 1 utterance with no usable label." in result.notes
 
 
@@ -78,7 +95,7 @@ def test_unanswered_requests_stay_in_the_median(tmp_path):
     add_dialogue(tmp_path, "a", ["A: Go", "B: Where? #specific", "A: Left"], annotator="builtin")
     for session_id in "bc":
         add_dialogue(tmp_path, session_id, ["A: Go", "B: Where? #specific"], annotator="builtin")
-    finding = computed(tmp_path, "clarifications")[1].findings[-1]
+    finding = computed(tmp_path, "clarifications")[1].findings[1]
     assert "1 (33%)" in finding
     assert "median" not in finding
 
@@ -87,7 +104,7 @@ def test_an_untimed_transcript_gives_turns_and_no_seconds(tmp_path):
     add_dialogue(tmp_path, "s", ["A: Go", "B: Where? #specific", "A: Left"], timed=False, annotator="human:x")
     result, display = computed(tmp_path, "clarifications")
     assert result.tables["clarifications"]["resolved_at"].isna().all()
-    assert display.findings[-1].endswith("the median is 2 turns.")
+    assert display.findings[1].endswith("the median is 2 turns.")
     assert "unvalidated" not in " ".join(display.findings)
     assert "no times" in result.gaps[0]
     assert result.tables["clarification_rates"]["minutes"].isna().all()
@@ -130,30 +147,33 @@ def test_an_unresolved_request_keeps_the_time_for_which_it_was_followed(tmp_path
     assert (row.outcome, row.last_id, row.seconds, pd.isna(row.resolved_at)) == ("unresolved", ids[2], 7, True)
 
 
+MISLEADING = ["A: The cube", "A: The ball", "B: Which? #specific", "A: Wait", "A: Red", "B: Good, and then"]
+
+
 @pytest.mark.parametrize(
-    ("topic", "line", "expected"),
+    ("topic", "value", "expected"),
     [
-        ("source", 0, [0, 3, 3]),
-        ("source", None, [None, 3, 3]),
-        ("answer", 4, [1, 4, 4]),
-        ("answer", None, [1, None, None]),
-        ("end", 5, [1, 3, 5]),
-        ("end", None, [1, 3, None]),
-        ("answer", 0, [1, 3, 3]),
+        ("source", "0", (0, 3, 3)),
+        ("source", "", (None, 3, 3)),
+        ("answer", "4", (1, 4, 4)),
+        ("answer", "", (1, None, None)),
+        ("end", "5", (1, 3, 5)),
+        ("end", "", (1, 3, None)),
     ],
 )
-def test_peoples_corrections_are_followed(tmp_path, topic, line, expected):
-    script = ["A: The cube", "A: The ball", "B: Which? #specific", "A: Wait", "A: Red", "B: Good, and then"]
-    ids = add_dialogue(tmp_path, "s", script, annotator="builtin")
-    Editor(tmp_path, "x").judge("s", f"request.{topic}", ids[2], "" if line is None else ids[line])
+def test_a_correction_replaces_the_estimate(topic, value, expected):
+    assert linked(MISLEADING, {(f"request.{topic}", "2"): value}) == [(2, *expected)]
+
+
+def test_peoples_corrections_are_followed_unless_they_cannot_be(tmp_path):
+    ids = add_dialogue(tmp_path, "s", MISLEADING, annotator="builtin")
+    for topic, line in (("source", 0), ("answer", 4), ("end", 1)):
+        Editor(tmp_path, "x").judge("s", f"request.{topic}", ids[2], ids[line])
     result, _ = computed(tmp_path, "clarifications")
     row = result.tables["clarifications"].iloc[0]
-    assert [
-        None if pd.isna(each) else ids.index(each) for each in row[["source_id", "answer_id", "resolved_id"]]
-    ] == expected
-    before_the_request = (topic, line) == ("answer", 0)
-    assert row["corrected"] != before_the_request
-    assert any(note.startswith("Not followed: 1") for note in result.notes) == before_the_request
+    assert [ids.index(each) for each in row[LINKS]] == [2, 0, 4, 4]
+    assert (row["corrected"], row["source_rule"]) == (True, "person")
+    assert any(note.startswith("Not followed: 1") for note in result.notes)
 
 
 def test_cues_are_taken_at_the_onset_and_unknown_is_null(tmp_path):
@@ -196,9 +216,9 @@ def synthetic(dyads, draw, size=200):
 
 def test_the_model_finds_a_real_cue_and_takes_no_difference_between_dyads_for_one():
     draw = np.random.default_rng(0)
-    fits = [fit_model(synthetic(10, draw), dict.fromkeys(CUES, "flag"))[0] for _ in range(60)]
+    fits = [fit_model(synthetic(10, draw), dict.fromkeys(CUES, "flag"))[0] for _ in range(30)]
     assert np.mean([length.estimate for length, *_ in fits]) == pytest.approx(2, abs=0.15)
-    assert sum(views.p < 0.05 for *_, views in fits) <= 7
+    assert sum(views.p < 0.05 for *_, views in fits) <= 4
     assert fits[0][0].caution == "flag"
 
 

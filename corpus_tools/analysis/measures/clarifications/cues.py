@@ -1,10 +1,12 @@
 """What might make an utterance draw a request: its length, its new expressions, and the views at its onset."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
 from corpus_tools.analysis.inputs import Inputs
-from corpus_tools.analysis.measures.conventions.expressions import read
+from corpus_tools.analysis.measures.conventions.expressions import Reading, read
 
 # Whether both views are known comes from context. What they held at the onset comes from the same source's intervals.
 _VIEWS = """
@@ -45,7 +47,7 @@ def wording(inputs: Inputs) -> pd.DataFrame:
     """
     sessions = inputs.sessions.set_index("session_id")
     talk = inputs.talk.join(sessions[["language", "ordered"]], on="session_id")
-    readings = {}
+    readings: dict[Hashable, Reading] = {}
     for language, own in talk.groupby("language"):
         readings |= dict(zip(own.index, read(own["text"], str(language)), strict=True))
     used: dict[str, set[str]] = {}

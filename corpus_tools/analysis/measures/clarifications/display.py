@@ -41,7 +41,7 @@ def present(tables: Tables, colours: Colours) -> Display:
         findings = [f"None of {count(rates['utterances'].sum(), 'utterance')} is labelled as a request.{mark}"]
         return Display(corrected + findings + _kinds(dyads))
     utterances, first = tables["clarification_utterances"], subdialogues(requests)
-    findings = [*corrected, _rate(dyads) + mark, *_kinds(dyads), _resolution(first, len(requests)), *_model(tables)]
+    findings = [*corrected, _rate(dyads) + mark, _resolution(first, len(requests)), *_kinds(dyads), *_model(tables)]
     figures = [
         _by_kind(dyads, mark),
         *_by_role(rates, mark),

@@ -93,7 +93,7 @@ class _Stretch:
         if answer:
             course = self._after_answer(place, self.places[answer])
         else:
-            addressed = self.talk[self.places[source_id]].speaker if source_id in self.places else None
+            addressed = self.talk[self.places[source_id]].speaker if source_id and source_id in self.places else None
             course = self._estimate(place, addressed)
             if answer == "":
                 course = _Course(None, course.last, False)

@@ -121,6 +121,7 @@ def _notes(timed: pd.DataFrame, settings: set[str], has_forms: bool) -> list[str
     if has_forms:
         notes.append(
             "Backchannels, completions, abandonments and self-repairs are found by rules on the transcript's words. "
+            "The rules find only the plainest completions and abandonments, and miss most. "
             "Speech recognition drops many fillers and restarts, so their rates are too low in its transcripts."
         )
     return notes

@@ -20,7 +20,10 @@ _RECEIPTS = re.compile(r"\b(i see|got it|all right|uh huh|mm hmm?)\b")
 _DANGLING = _set(
     "the a an my your our their and but or because if to of from into i i'm i'll we we'll we're it's let's"
 )
-_STRANDED = re.compile(r"\b(want|have|has|had|need|going|got|supposed|used|like|try|trying|able|not) to$")
+_STRANDED = re.compile(
+    r"\b((want|have|has|had|need|going|got|supposed|used|like|try|trying|able|not|talk|talking) to"
+    r"|(think|thought|heard|kind|sort|made) of|(came|come|comes|coming) from|(so|neither) \w+ i)$"
+)
 _CRIES = _set("ugh oops oop oof whoops whoa wow ooh huh yay nice cool good great perfect shit damn god")
 _OPENERS = FILLERS | CONTINUERS | _set("no nope so well and but wait hey sorry now then like or actually maybe")
 _SUBJECTS = _set("i you we they he she it that this there")
@@ -65,11 +68,11 @@ def is_broken_off(text: str) -> bool:
 def is_unfinished(text: str) -> bool:
     """Whether it has begun a clause and stops short, by its mark or by its last word.
 
-    >>> [is_unfinished(text) for text in ("go to the um", "Can you --", "Uh --", "you don't have to", "Where to?")]
+    >>> [is_unfinished(text) for text in ("go to the um", "Can you --", "Uh --", "you have to", "Where to?")]
     [True, True, False, False, False]
     """
     said, speech = [word for word in _opened(words(text)) if word not in FILLERS], spoken(text)
-    if not said or speech.endswith(("?", "!")) or text.rstrip(" .").endswith("()"):
+    if not said or re.search(r"([?!]|\b(to|of|from|into|I)\.)$", speech) or text.rstrip(" .").endswith("()"):
         return False
     if said[-1] == "so" or (said[-1] == "or" and is_question(text)):
         return False  # "Is it done, or --" is a whole question.
