@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from corpus_tools.pipeline.analyze import analyze
     from corpus_tools.pipeline.check import check
     from corpus_tools.pipeline.clip import clip
+    from corpus_tools.pipeline.export import export
     from corpus_tools.pipeline.importing import import_files
     from corpus_tools.pipeline.release import release
     from corpus_tools.pipeline.run import run
@@ -37,6 +38,7 @@ __all__ = [
     "clip",
     "corrected_rates",
     "draw_sample",
+    "export",
     "import_files",
     "join",
     "read_sheet",
@@ -59,6 +61,7 @@ _HOMES = {
     "clip": "pipeline.clip",
     "corrected_rates": "pipeline.sample",
     "draw_sample": "pipeline.sample",
+    "export": "pipeline.export",
     "import_files": "pipeline.importing",
     "join": "world.joining",
     "read_sheet": "pipeline.sample",

@@ -1,15 +1,24 @@
 """What every format's reader returns, and the parts of it that they build alike."""
 
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from corpus_tools.formats.columns import Columns
+from corpus_tools.formats.table import key
 from corpus_tools.store import schema
 from corpus_tools.store.ids import identify_utterances
 
+if TYPE_CHECKING:
+    from corpus_tools.formats.baseline import Returned
+
+LAYER_NAME = re.compile(r"([^\W\d](?:[\w \-]{0,58}\w)?)\.(\w[\w \-/]*)")
+"""``<scheme>.<layer>``"""
 _IMPLAUSIBLE = 120
 """Seconds. Where half of the utterances are longer, the times are probably in another unit."""
 
@@ -22,6 +31,15 @@ class ImportedSession:
     tables: dict[str, pd.DataFrame]
     sources: tuple[Path, ...]
     notes: tuple[str, ...] = ()
+    returned: "Returned | None" = None
+    """Set where the file is an export of ours."""
+
+
+def session_named_after(path: Path) -> str:
+    """The file's name, or its folder's for one that is called ``transcript``."""
+    path = path.absolute()
+    stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    return unicodedata.normalize("NFC", path.parent.name if key(stem) == "transcript" and path.parent.name else stem)
 
 
 def utterance_rows(file: Columns, sessions: pd.Series, skip: Sequence[str] = ()) -> pd.DataFrame:

@@ -27,7 +27,9 @@ def settle_labels(sessions: Sequence[ImportedSession], corpus: Path) -> tuple[li
     notes: dict[int, list[str]] = {}
     for scheme, rows in labels.groupby("scheme", sort=False):
         known = load_codebook(scheme, corpus) if scheme in codebook_files(corpus) else None
-        if known is None or _was_made(known):
+        if known is None and rows["label"].isna().all():
+            pass  # "None applies" is all that was said, and no codebook can be made from that.
+        elif known is None or _was_made(known):
             rows = rows.assign(layer=_respelt(rows["layer"], [layer.name for layer in known.layers] if known else []))
             codebooks.append(codebook_from_labels(scheme, pd.concat([_as_labels(known), rows]) if known else rows))
         else:
@@ -47,7 +49,7 @@ def settle_labels(sessions: Sequence[ImportedSession], corpus: Path) -> tuple[li
 def _respelt(values: pd.Series, names: Sequence[str]) -> pd.Series:
     """Each value as the first of ``names`` that differs from it only in case, spaces, _ or -."""
     spelling = {_loosely(name): name for name in reversed(names)}
-    return values.map({value: spelling.get(_loosely(value), value) for value in values.unique()})
+    return values.map({value: spelling.get(_loosely(value), value) for value in values.dropna().unique()})
 
 
 def _loosely(name: str) -> str:
@@ -73,7 +75,7 @@ def _misfits(codebook: Codebook, rows: pd.DataFrame) -> list[tuple[int, str]]:
             )
             found += [(at, note) for at in own["session"].unique()]
             continue
-        for at, unknown in own[~own["label"].isin(layer.label_names)].groupby("session"):
+        for at, unknown in own[~own["label"].isin(layer.label_names) & own["label"].notna()].groupby("session"):
             listed = ", ".join(map(repr, sorted(unknown["label"].unique())))
             found.append((at, f"These labels in {column} are not in the codebook, and were kept: {listed}."))
         if not layer.multiple:

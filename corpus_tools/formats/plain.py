@@ -8,7 +8,14 @@ from typing import Any
 import pandas as pd
 
 from corpus_tools.formats.columns import END, SESSION, START, Columns, Wanted
-from corpus_tools.formats.imported import ImportedSession, label_rows, transcript_tables, utterance_rows
+from corpus_tools.formats.imported import (
+    LAYER_NAME,
+    ImportedSession,
+    label_rows,
+    session_named_after,
+    transcript_tables,
+    utterance_rows,
+)
 from corpus_tools.formats.reader import TABLE_SUFFIXES
 from corpus_tools.formats.settings import TableMapping
 from corpus_tools.formats.table import key
@@ -22,7 +29,6 @@ WANTED: Wanted = {
     "end": END,
     "duration": "dur",
 }
-_LABELS = re.compile(r"([^\W\d](?:[\w \-]{0,58}\w)?)\.(\w[\w \-/]*)")
 _OF_SESSION = {"order": r"\d{1,9}", "task": ".+", "language": "[a-z]{2,3}", "medium": "room|remote|chat"}
 _NOT_PLAYERS = ("experimenter", "robot", "narrator")
 
@@ -62,14 +68,13 @@ def _session_ids(file: Columns, session_id: str | None) -> pd.Series:
         if file.names("dyad").nunique() > 1:
             file.table.warn("There is no 'session' column, so each dyad is one session.")
             return file.names("dyad", required=True)
-        path = file.table.path.absolute()
-        stem = path.parent.name if key(path.stem) == "transcript" and path.parent.name else path.stem
+        stem = session_named_after(file.table.path)
         session_id = unicodedata.normalize("NFC", f"{stem}_{file.mapping.sheet}" if file.mapping.sheet else stem)
     return pd.Series(session_id, file.table.cells.index)
 
 
 def _label_columns(file: Columns) -> dict[str, tuple[str, str]]:
-    named = {header: _LABELS.fullmatch(header) for header in file.table.cells if header not in file.found.values()}
+    named = {header: LAYER_NAME.fullmatch(header) for header in file.table.cells if header not in file.found.values()}
     return {header: (match[1], match[2]) for header, match in named.items() if match}
 
 

@@ -4,7 +4,20 @@ from pathlib import Path
 from typing import Protocol
 
 from corpus_tools.errors import CorpusToolsError
-from corpus_tools.formats import justhink, minecraft, plain, portal, portal2
+from corpus_tools.formats import (
+    chat,
+    convokit,
+    eaf,
+    justhink,
+    minecraft,
+    plain,
+    portal,
+    portal2,
+    rttm,
+    subtitles,
+    textgrid,
+    whisperx,
+)
 from corpus_tools.formats.imported import ImportedSession
 from corpus_tools.formats.reader import TABLE_SUFFIXES
 from corpus_tools.formats.settings import TableMapping
@@ -22,6 +35,14 @@ class Format(Protocol):
 
 
 FORMATS: dict[str, Format] = {
+    "eaf": eaf,
+    "textgrid": textgrid,
+    "chat": chat,
+    "srt": subtitles.SRT,
+    "vtt": subtitles.VTT,
+    "rttm": rttm,
+    "whisperx": whisperx,
+    "convokit": convokit,
     "portal": portal,
     "justhink": justhink,
     "minecraft": minecraft,
@@ -51,7 +72,7 @@ def read_transcript(
     """One session's transcript. ``speaker`` is whose it is, for a file that does not say who speaks."""
     mapping = mapping or TableMapping()
     name = detect(path, mapping)
-    if name is None and speaker is not None:
+    if name not in ("table", "portal", "justhink") and speaker is not None:
         mapping = mapping.model_copy(update={"values": {"speaker": speaker, **mapping.values}})
     sessions = FORMATS[name or "table"].read(path, mapping, session_id)
     if len(sessions) != 1:

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from corpus_tools.config import Config
 
 TimeUnit = Literal["s", "ms", "us", "ns", "min", "ticks", "date"]
+TierRole = Literal["speech", "words", "labels", "notes", "segments", "ignore"]
 
 
 class TableMapping(Config):
@@ -35,6 +36,8 @@ class TableMapping(Config):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for numbers such as 1,234 that can be read either way."""
     sheet: str | None = None
+    tiers: dict[str, TierRole] = Field(default_factory=dict)
+    """What a tier of ELAN or Praat holds, by its name or a pattern with ``*``: ``{"gaze*" = "segments"}``."""
 
     @model_validator(mode="after")
     def _ticks_have_a_rate(self) -> Self:

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from corpus_tools.config import validate
 from corpus_tools.errors import CorpusToolsError, Problem
+from corpus_tools.formats.baseline import Returned
 from corpus_tools.formats.finding import files_under
 from corpus_tools.formats.labels import settle_labels
 from corpus_tools.formats.reader import OTHER_WORKBOOKS, TABLE_SUFFIXES
 from corpus_tools.formats.registry import FORMATS, ImportedSession, detect, is_transcript
 from corpus_tools.formats.settings import TableMapping
+from corpus_tools.pipeline.corrections import is_export_of, take_corrections
 from corpus_tools.pipeline.settings import Overrides
 from corpus_tools.pipeline.steps import Advance, Made, Outcome, Progress, Step, problems_of, run_steps, silent
 from corpus_tools.store.commit import Recipe
@@ -27,7 +29,7 @@ PathName = str | os.PathLike[str]
 _PART, _DEMO_PART = "import", "import:demo"
 """A session can have one of each. A demo says who played and what only as long as there is no transcript."""
 _DETAILS = ("sessions", "participants")
-_TRANSCRIPT_TABLES = ("utterances", "words", "labels")
+_TRANSCRIPT_TABLES = ("utterances", "words", "labels", "segments")
 _RENAME = "Give each its own id, by the file's name or a session column."
 
 
@@ -41,6 +43,10 @@ class _File:
     def part(self) -> str:
         return _DEMO_PART if self.recipe.settings["format"] == "portal2" else _PART
 
+    @property
+    def returned(self) -> Returned | None:
+        return self.sessions[0].returned if self.sessions else None
+
 
 def import_files(
     paths: PathName | Iterable[PathName],
@@ -49,12 +55,14 @@ def import_files(
     format: str | None = None,
     settings: Overrides | None = None,
     replace: bool = False,
+    who: str | None = None,
     progress: Progress = silent,
 ) -> list[Outcome]:
     """Add the transcripts and demos in these files and folders to a corpus. A file goes in whole or not at all.
 
     ``settings`` say how to read the tables, such as ``{"columns.text": "Line", "time_unit": "ms"}``. With ``replace``
-    a session may take the place of one that was imported from another file.
+    a session may take the place of one that was imported from another file. The changes in an ELAN file that was
+    exported from this corpus become edits by ``who``, or else by the file's author.
     """
     if format is not None and format not in FORMATS:
         raise CorpusToolsError(f"There is no format called '{format}'.", f"The formats are: {', '.join(FORMATS)}.")
@@ -62,9 +70,10 @@ def import_files(
     CorpusFolder(Path(output)).check_writable()
     named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     files, problems = _read_all(named, format, mapping, progress)
-    files = _without_rivals(files, problems)
+    corrected = [] if replace else [file for file in files if _comes_back(CorpusFolder(Path(output)), file, who)]
+    files = _without_rivals([file for file in files if all(file is not other for other in corrected)], problems)
     outcomes = []
-    if files:
+    if files or corrected:
         with writing(output) as writer:
             files = [file for file in files if _may_enter(writer.folder, file, replace, problems)]
             problems += _left_behind(writer.folder, files)
@@ -74,6 +83,7 @@ def import_files(
                 _yield_details(writer, step.session_id)
             outcomes = run_steps(writer, steps, progress)
             outcomes += run_steps(writer, [_demo_step(writer, file, problems) for file in demos], progress)
+            outcomes += [take_corrections(writer, file.path, file.returned, who) for file in corrected if file.returned]
     return _with_file_problems(outcomes, problems)
 
 
@@ -112,7 +122,7 @@ def _read_all(
                 continue
             sessions = FORMATS[name].read(path, mapping)
             sources = list(dict.fromkeys(source for session in sessions for source in session.sources))
-            files.append(_File(path, _recipe(name, mapping, sources), sessions))
+            files.append(_File(path, _recipe(name, mapping, sources, sessions[0].returned), sessions))
             used |= {source.resolve() for source in sources}
         except Exception as error:
             problems += problems_of(error)
@@ -134,7 +144,12 @@ def _read_all(
 def _format_of(path: Path, format: str | None, mapping: TableMapping, named: bool) -> str | None:
     if format is not None:
         return format if named or FORMATS[format].recognises(path, mapping) else None
-    name = detect(path, mapping)
+    try:
+        name = detect(path, mapping)
+    except CorpusToolsError:
+        if named or path.suffix.lower() != ".txt" or is_transcript(path):
+            raise
+        return None  # Prose, which makes no sense as a table.
     if name is None and (named or is_transcript(path)):
         if path.suffix.lower() not in (*TABLE_SUFFIXES, *OTHER_WORKBOOKS):
             raise CorpusToolsError("This file is of no known format.", f"Give --format: {', '.join(FORMATS)}.", path)
@@ -142,14 +157,27 @@ def _format_of(path: Path, format: str | None, mapping: TableMapping, named: boo
     return name
 
 
-def _recipe(format: str, mapping: TableMapping, sources: Sequence[Path]) -> Recipe:
+def _recipe(format: str, mapping: TableMapping, sources: Sequence[Path], returned: Returned | None) -> Recipe:
     """``source`` tells a file from another of its name, without putting a local path into the corpus."""
     files = {}
     for path in sources:
         with path.open("rb") as file:
             files[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
     settings = {"format": format, "source": digest(sources[0].resolve())[:16]}
+    settings |= {"export": returned.baseline.export} if returned else {}
     return Recipe(_PART, files, settings=settings | mapping.model_dump(mode="json", exclude_defaults=True))
+
+
+def _comes_back(folder: CorpusFolder, file: _File, who: str | None) -> bool:
+    """Whether the file is an export of a session here. One that the session was made from is its source instead."""
+    if file.returned is None:
+        return False
+    stored = folder.session(file.returned.baseline.session_id)
+    if (record := stored.records.get(_PART)) and not who:
+        same_export = record.recipe.settings.get("export") == file.returned.baseline.export
+        if same_export and _same_file(record.recipe, file.recipe):
+            return False
+    return is_export_of(stored, file.returned.baseline)
 
 
 def _content(file: _File, session: ImportedSession) -> set[tuple]:

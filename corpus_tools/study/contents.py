@@ -48,9 +48,12 @@ def participant_rows(plan: Plan, transcript: ImportedSession | None = None) -> l
     if plan.with_role("mix") and not present:
         present = set(details)
     rows, roles = [], {row["speaker"]: row["role"] for row in _records(transcript, "participants")}
+    bystanders = {row["speaker"] for row in _records(transcript, "participants") if not row["player"]}
     for name in sorted(present):
         one = details.get(name, Speaker())
         one = one.model_copy(update={"role": one.role or roles.get(name)})
+        if name in bystanders and name not in details:
+            one = one.model_copy(update={"player": False})
         rows.append({"speaker": name, "role": one.role, "player": one.plays(name), **one.attributes})
     return rows
 
@@ -99,6 +102,13 @@ def read_transcripts(plan: Plan) -> tuple[ImportedSession | None, list[Problem]]
     if len(pieces) < len(plan.with_role("transcript")) or not pieces:
         return None, problems
     whole = _joined(plan.session.id, pieces)
+    if "segments" in whole.tables and plan.with_role("segments", "demo"):
+        marked = whole.tables["segments"]
+        twice = marked["kind"].isin(["trial", "subtask"])
+        whole = replace(whole, tables=whole.tables | {"segments": marked[~twice]})
+        if twice.any():
+            message = "Trials and subtasks are taken from the session's logs, and not from the transcript's tiers."
+            problems.append(Problem(message, severity="warning"))
     speakers, tracked = speakers_in(whole), set(plan.tracked)
     if tracked and (speakers - set(plan.session.settings.speakers) - tracked or tracked - speakers):
         message = f"The transcript has {_listed(speakers)}, and the tracks are those of {_listed(tracked)}."
@@ -124,7 +134,7 @@ def _joined(session_id: str, pieces: list[ImportedSession]) -> ImportedSession:
             if (table := piece.tables.get(name)) is not None
         ]
         tables[name] = pd.concat(parts, ignore_index=True)
-    for name in {name for piece in pieces for name in piece.tables} & {"sessions", "participants"}:
+    for name in {name for piece in pieces for name in piece.tables} & {"sessions", "participants", "segments"}:
         tables[name] = pd.concat([piece.tables[name] for piece in pieces if name in piece.tables])
     return replace(pieces[0], tables=tables)
 

@@ -12,17 +12,26 @@ def import_(
     output: OutputOption,
     format: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="table, portal, justhink, minecraft or portal2. By default it is detected."),
+        typer.Option(
+            metavar="NAME",
+            help="table, eaf, textgrid, chat, srt, vtt, rttm, whisperx, convokit, portal, justhink, minecraft or"
+            " portal2. By default it is detected.",
+        ),
     ] = None,
     settings: Annotated[
         list[str] | None,
         typer.Option(
-            "--set", metavar="NAME=VALUE", help="How to read a table: columns.text=Line, time_unit=ms. May be repeated."
+            "--set",
+            metavar="NAME=VALUE",
+            help="How to read a file: columns.text=Line, tiers.gaze=segments. May be repeated.",
         ),
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Let a session replace one that came from another file.")
     ] = False,
+    who: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The person who corrected an exported ELAN file.")
+    ] = None,
 ) -> None:
     """Add transcripts, with their labels, and game demos to a corpus."""
     from corpus_tools.cli.console import finish, progress_bars
@@ -31,6 +40,12 @@ def import_(
 
     with progress_bars() as progress:
         outcomes = import_files(
-            paths, output, format=format, settings=parse_overrides(settings), replace=replace, progress=progress
+            paths,
+            output,
+            format=format,
+            settings=parse_overrides(settings),
+            replace=replace,
+            who=who,
+            progress=progress,
         )
     finish(outcomes, output)

@@ -1,0 +1,271 @@
+"""The tiers of ELAN and Praat: telling speech from words, labels and coded stretches."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corpus_tools.formats.imported import LAYER_NAME
+from corpus_tools.formats.settings import TableMapping, TierRole
+from corpus_tools.formats.talk import UNTRANSCRIBED, Said, Talk, Word
+
+NO_LABEL = "(none)"
+"""In place of a label: none applies."""
+_SCHEME = "tiers"
+_PAUSE = 0.5
+"""Seconds of silence that end an utterance, where a file has only words."""
+_WORDS = re.compile(r"words?|wor|tokens?|woord(en)?|w[oö]rter|mots?|palabras?")
+_SPEECH = re.compile(r"speech|utt|utterances?|transcript(ion)?s?|tx|text|orth\w*|phrases?|sentences?")
+_NOT_SPEECH = re.compile(
+    r"gazes?|gest\w*|kijk\w*|blick\w*|regards?|miradas?|nods?|head|hands?|face|smiles?|actions?|events?|phon\w*"
+    r"|syll\w*|pitch|tones?|comments?|notes?|codes?|coding|labels?|context|translations?|gloss\w*|pos|ref|noises?"
+    r"|trials?|tasks?|subtasks?|excluded|checked|segments?|visibility|topics?|phases?"
+)
+_STRETCHES = re.compile("trials?|subtasks?|excluded|checked|actions?|visibility")
+_SAID = re.compile(r"[.?!,…]\s*$|^(yeah|yep|ok|okay|m+-?h?m+|uh-?huh|uh|um|oh|ja|oui|sí|xxx|0)$", re.IGNORECASE)
+LANE = re.compile(r" \(\d+\)$")
+"""Ends the name of a tier that holds what overlapped on another."""
+_AS = {"labels": "labels", "segments": "segments", "words": "words", "notes": "a column", "ignore": "not read"}
+
+
+@dataclass(eq=False)
+class Mark:
+    """An annotation, interval or point. One that is not ``aligned`` has its times from its parent."""
+
+    start: float
+    end: float
+    text: str
+    line: int
+    key: str = ""
+    parent: "Mark | None" = None
+    aligned: bool = True
+    estimated: bool = False
+
+
+@dataclass(eq=False)
+class Tier:
+    """``role`` and ``layer`` are set where the file states them. ``coded`` says that it has a vocabulary."""
+
+    name: str
+    marks: list[Mark] = field(default_factory=list)
+    participant: str | None = None
+    parent: "Tier | None" = None
+    coded: bool = False
+    role: TierRole | None = None
+    layer: tuple[str, str] | None = None
+
+
+def read_tiers(path: Path, tiers: list[Tier], mapping: TableMapping) -> tuple[Talk, dict[Mark, Said]]:
+    """The talk, and the utterance that each mark of speech became."""
+    talk, filled = Talk(path), [tier for tier in tiers if tier.marks]
+    chosen = {tier: role for tier in filled if (role := chosen_role(tier.name, mapping))}
+    roles = _roles(filled, chosen)
+    speech = [tier for tier in filled if roles[tier] == "speech"]
+    speakers = _speakers(speech)
+    said = {
+        mark: Said(speakers[tier], mark.start, mark.end, "" if mark.text in ("0", "0.", "0 .") else mark.text)
+        if tier.role is None
+        else Said(speakers[tier], mark.start, mark.end, mark.text)
+        for tier in speech
+        for mark in tier.marks
+    }
+    talk.said = list(said.values())
+    decided = {tier: f"speech of {speakers[tier]}" for tier in speech}
+    for tier in (tier for tier in filled if tier not in decided):
+        role = roles[tier]
+        own = [one for one in speech if _belongs(tier, one, speakers[one])] or (speech if len(speech) == 1 else [])
+        if role == "words" and not own and (not speech or _owner_name(tier)):
+            talk.said += _joined_words(tier)
+            decided[tier] = f"words, joined into utterances at pauses of {_PAUSE} s"
+            continue
+        among = own if own and tier.marks[0].aligned else speech
+        owners = _owners(tier, [mark for one in among for mark in one.marks], exactly=role != "words")
+        if role == "segments" and tier not in chosen and tier.role is None and _fits(tier, owners, bool(own)):
+            role = "labels"
+        decided[tier] = _AS[role]
+        left = [] if role == "ignore" else tier.marks
+        if role in ("words", "labels", "notes"):
+            _attach(tier, role, {mark: said[owner] for mark, owner in owners.items()}, speakers)
+            left = [mark for mark in tier.marks if mark not in owners and mark.text.strip()]
+            decided[tier] += f", but {len(left):,} that fit no one utterance are segments" if left else ""
+        talk.segments += [_segment(tier, mark) for mark in left]
+    if guessed := [tier for tier in filled if tier.role is None or tier in chosen]:
+        listed = "; ".join(f"'{tier.name}': {decided[tier]} ({len(tier.marks):,})" for tier in guessed)
+        talk.notes.append(f"Tiers: {listed}. The setting tiers.NAME changes this.")
+    if absent := [name for name in mapping.tiers if not any(_matches(name, tier.name) for tier in tiers)]:
+        talk.notes.append(f"The settings name tiers that are not here: {', '.join(absent)}.")
+    return talk, said
+
+
+def _matches(pattern: str, name: str) -> bool:
+    return bool(re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name, re.IGNORECASE))
+
+
+def chosen_role(name: str, mapping: TableMapping) -> TierRole | None:
+    return mapping.tiers.get(name) or next((r for p, r in mapping.tiers.items() if _matches(p, name)), None)
+
+
+def _roles(tiers: list[Tier], chosen: dict[Tier, TierRole]) -> dict[Tier, TierRole]:
+    roles: dict[Tier, TierRole] = {}
+    names = {tier.name for tier in tiers}
+    talkers = {name.rpartition("@")[2] for name in names if "@" in name}
+    for tier in sorted(tiers, key=lambda tier: len(_ancestors(tier))):
+        under_speech = any(roles.get(one) == "speech" for one in _ancestors(tier))
+        guess = _dependent(tier, roles) if under_speech else _independent(tier, names, talkers)
+        roles[tier] = chosen.get(tier) or tier.role or guess
+    return roles
+
+
+def _ancestors(tier: Tier) -> list[Tier]:
+    return [tier.parent, *_ancestors(tier.parent)] if tier.parent else []
+
+
+def _named(tier: Tier, pattern: re.Pattern[str]) -> bool:
+    return any(map(pattern.fullmatch, re.findall(r"[^\W\d_]+", tier.name.partition("@")[0].casefold())))
+
+
+def _dependent(tier: Tier, roles: dict[Tier, TierRole]) -> TierRole:
+    on_speech = tier.parent is not None and roles.get(tier.parent) == "speech"
+    if tier.marks[0].aligned:
+        return "words" if on_speech and _named(tier, _WORDS) and not tier.coded else "segments"
+    values = [mark.text for mark in tier.marks if mark.text]
+    like_codes = (all(len(value.split()) == 1 for value in values) or _repeats(values)) and not _named(tier, _WORDS)
+    is_code = tier.coded or like_codes or LAYER_NAME.fullmatch(tier.name.partition("@")[0])
+    return "labels" if on_speech and is_code else "notes"
+
+
+def _independent(tier: Tier, names: set[str], talkers: set[str]) -> TierRole:
+    values = [mark.text for mark in tier.marks if mark.text]
+    if tier.coded:
+        return "segments"
+    if LANE.sub("", tier.name) in talkers:
+        return "speech"
+    if _named(tier, _NOT_SPEECH) or LAYER_NAME.fullmatch(tier.name.rpartition("@")[0]):
+        return "segments"
+    if _named(tier, _WORDS):
+        return "words"
+    if _named(tier, _SPEECH) and (tier.parent is None or _named(tier.parent, _NOT_SPEECH)):
+        return "speech"
+    if tier.parent or (set(values) <= names if values else not tier.participant):
+        return "segments"
+    sounds_said = sum(value == UNTRANSCRIBED or bool(_SAID.search(value)) for value in values) > len(values) / 4
+    numbered = len(values) >= 5 and all(re.fullmatch(r"[\w\-.]*\d[\w\-]*", value) for value in values)
+    return "segments" if not sounds_said and (numbered or _repeats(values)) else "speech"
+
+
+def _repeats(values: list[str]) -> bool:
+    """Whether a few values come again and again, as codes do."""
+    return len(values) >= 8 and len(set(values)) <= len(values) / 3
+
+
+def _speakers(tiers: list[Tier]) -> dict[Tier, str]:
+    """The participant, unless several tiers share one that their names do not bear out."""
+    shared = Counter(tier.participant for tier in tiers)
+    names = {}
+    for tier in tiers:
+        who = tier.participant
+        trusted = who and (tier.role or shared[who] == 1 or who.casefold() in tier.name.casefold())
+        names[tier] = who if who and trusted else _owner_name(tier, bare=True) or tier.name or "speaker"
+    return names
+
+
+def _owner_name(tier: Tier, bare: bool = False) -> str:
+    """The A of ``words@A`` or ``A - words``; with ``bare``, of ``A`` too."""
+    name = LANE.sub("", tier.name)
+    if "@" in name:
+        return name.rpartition("@")[2]
+    parts = re.fullmatch(r"(.+?)[\s_\-:]+([^\W\d_]+)", name)
+    if parts and (_WORDS.fullmatch(parts[2].casefold()) or _SPEECH.fullmatch(parts[2].casefold())):
+        return parts[1]
+    return name if bare else ""
+
+
+def _belongs(tier: Tier, speech: Tier, speaker: str) -> bool:
+    if tier.parent:
+        return speech in _ancestors(tier)
+    if owner := _owner_name(tier):
+        return owner in (speaker, speech.name)
+    return tier.participant == speaker or bool(re.search(rf"(?<![^\W_]){re.escape(speaker)}(?![^\W_])", tier.name))
+
+
+def _owners(tier: Tier, speech: list[Mark], exactly: bool) -> dict[Mark, Mark]:
+    """For each mark, the one utterance that is its ancestor, or else has its span or (for words) its middle."""
+    known, by_span = set(speech), defaultdict(list)
+    for mark in speech:
+        by_span[round(mark.start, 3), round(mark.end, 3)].append(mark)
+    ordered = sorted(speech, key=lambda mark: mark.start)
+    starts, owners = [mark.start for mark in ordered], {}
+    for mark in tier.marks:
+        above = mark.parent
+        while above and above not in known:
+            above = above.parent
+        if above:
+            found = [above]
+        elif exactly:
+            found = by_span.get((round(mark.start, 3), round(mark.end, 3)), [])
+        else:
+            middle = (mark.start + mark.end) / 2
+            at = bisect_right(starts, middle)
+            found = [one for one in ordered[max(at - 20, 0) : at] if middle <= one.end]
+        if len(found) == 1:
+            owners[mark] = found[0]
+    return owners
+
+
+def _fits(tier: Tier, owners: dict[Mark, Mark], is_theirs: bool) -> bool:
+    """Whether a coded tier is about utterances: each of its marks has the very span of one."""
+    same = [m for m, owner in owners.items() if abs(m.start - owner.start) + abs(m.end - owner.end) < 2e-3 and m.text]
+    if is_theirs and LAYER_NAME.fullmatch(tier.name.rpartition("@")[0]):
+        return True
+    return len(same) == len(tier.marks) and not _named(tier, _STRETCHES)
+
+
+def _attach(tier: Tier, role: TierRole, owners: dict[Mark, Said], speakers: dict[Tier, str]) -> None:
+    name = _without_speaker(tier.name, {*speakers.values(), *(one.name for one in speakers)})
+    dotted = LAYER_NAME.fullmatch(name)
+    layer = tier.layer or ((dotted[1], dotted[2]) if dotted else (_SCHEME, name))
+    for mark, said in sorted(owners.items(), key=lambda pair: pair[0].start):
+        if not (text := mark.text.strip()):
+            continue
+        if role == "words":
+            said.words.append(
+                Word(text, mark.start, mark.end, estimated=mark.estimated) if mark.aligned else Word(text)
+            )
+        elif role == "notes":
+            said.columns[name] = f"{said.columns[name]} {text}" if name in said.columns else text
+        else:
+            given = [part.strip() for part in text.split(", ")] if dotted and not tier.layer else [text]
+            said.labels.setdefault(layer, []).extend(label for label in given if label not in (NO_LABEL, ""))
+
+
+def _without_speaker(name: str, speakers: set[str]) -> str:
+    """So that ``act@A`` and ``B_act`` are one layer."""
+    bare = name.rpartition("@")[0] or name
+    for speaker in sorted(speakers, key=lambda speaker: (-len(speaker), speaker)):
+        bare = re.sub(rf"^{re.escape(speaker)}[\s_\-:]+|[\s_\-:]+{re.escape(speaker)}$", "", bare)
+    return bare.strip() or name.strip() or "unnamed"
+
+
+def _joined_words(tier: Tier) -> list[Said]:
+    runs: list[list[Mark]] = []
+    for mark in sorted((mark for mark in tier.marks if mark.text), key=lambda mark: mark.start):
+        if not runs or mark.start - runs[-1][-1].end >= _PAUSE:
+            runs.append([])
+        runs[-1].append(mark)
+    speaker = tier.participant or _owner_name(tier) or None
+    return [
+        Said(
+            speaker,
+            run[0].start,
+            max(mark.end for mark in run),
+            " ".join(mark.text for mark in run),
+            [Word(mark.text, mark.start, mark.end) for mark in run],
+        )
+        for run in runs
+    ]
+
+
+def _segment(tier: Tier, mark: Mark) -> dict[str, object]:
+    kind = {"": "unnamed", "logged": "tier logged"}.get(name := LANE.sub("", tier.name), name)
+    return {"kind": kind, "name": mark.text or None, "start": mark.start, "end": mark.end, "speaker": tier.participant}

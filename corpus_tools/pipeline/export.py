@@ -1,0 +1,190 @@
+"""Writing a corpus as other tools' files."""
+
+import hashlib
+import json
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from corpus_tools.errors import CorpusToolsError, Problem
+from corpus_tools.files import replacing
+from corpus_tools.formats.exports import chat, convokit, cues, eaf, excerpt, textgrid, wide
+from corpus_tools.formats.exports.source import Source, layer_name
+from corpus_tools.store.anchors import Row
+from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.ids import safe_name
+from corpus_tools.store.schema import arrow_schema
+from corpus_tools.tagging.codebook import Label, Layer, codebook_files, load_codebook
+from corpus_tools.video.times import parse_time
+
+_BY_SESSION: dict[str, tuple[str, Callable[[Source], bytes | None]]] = {
+    "eaf": (".eaf", eaf.write),
+    "textgrid": (".TextGrid", textgrid.write),
+    "chat": (".cha", chat.write),
+    "srt": (".srt", cues.srt),
+    "vtt": (".vtt", cues.vtt),
+    "rttm": (".rttm", cues.rttm),
+    "excerpt": (".txt", excerpt.write),
+}
+_WHOLE = {"convokit": convokit.write, "csv": wide.csv, "xlsx": wide.xlsx}
+_TABLES = ("participants", "utterances", "labels", "segments")
+_ALSO = {
+    "eaf": ("words", "events", "visibility", "media"),
+    "textgrid": ("words", "events", "visibility"),
+    "chat": ("words", "media"),
+    "excerpt": ("words", "events"),
+    "csv": ("context",),
+    "xlsx": ("context",),
+}
+_WRITTEN = ".exported.json"
+"""The checksums of what was written into a folder, by which a file that someone has worked on is told."""
+_PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d|transcript)(\.|$))\w([\w .,+()\-]*[\w)])?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Exported:
+    """``warnings`` say what the format could not hold."""
+
+    files: list[Path]
+    warnings: list[Problem]
+
+
+def export(
+    corpus: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    format: str,
+    sessions: str | Iterable[str] | None = None,
+    start: str | float | None = None,
+    end: str | float | None = None,
+    replace: bool = False,
+) -> Exported:
+    """Write the corpus, or some ``sessions``, into a folder, with people's edits and the preferred labels.
+
+    ``start`` and ``end`` choose the stretch of an ``excerpt``. Without ``replace``, nothing is written if that would
+    overwrite a file which is not an untouched export.
+    """
+    format = format.lower()
+    if format not in _BY_SESSION | _WHOLE:
+        raise CorpusToolsError(f"There is no format called '{format}'.", f"Use {', '.join(_BY_SESSION | _WHOLE)}.")
+    if (start, end) != (None, None) and format != "excerpt":
+        raise CorpusToolsError("Only an excerpt can have a start and an end.", "Leave out --from and --to.")
+    first, last = (None if time is None else parse_time(time) for time in (start, end))
+    opened, folder = Corpus.open(corpus), Path(output).expanduser()
+    _check_folder(folder, opened)
+    chosen = [sessions] if isinstance(sessions, str) else list(sessions or [])
+    sources = _sources(opened, chosen, (*_TABLES, *_ALSO.get(format, ())), folder)
+    if format in _WHOLE:
+        files = _WHOLE[format](sources)
+    else:
+        suffix, write = _BY_SESSION[format]
+        write = partial(excerpt.write, start=first, end=last) if format == "excerpt" else write
+        files = {}
+        for source in sources:
+            if (content := write(source)) is None:
+                source.notes.append("No file was written, as there is no utterance to put in it.")
+            else:
+                files[source.name + suffix] = content
+    warnings = [Problem(f"{s.session['session_id']}: {note}", severity="warning") for s in sources for note in s.notes]
+    if not files:
+        remedy = "Check --from and --to." if format == "excerpt" else "Untimed talk can go to eaf, chat, csv or xlsx."
+        raise CorpusToolsError(f"There is no utterance that {format} can hold.", remedy, corpus)
+    return Exported(_write(folder, files, replace), warnings)
+
+
+def _check_folder(folder: Path, corpus: Corpus) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise CorpusToolsError("This is a file.", "Give a folder to export into.", folder)
+    for own in (corpus.path / name for name in ("work", "edits", "codebooks", "analysis", *corpus.names())):
+        if folder.resolve() == corpus.path.resolve() or folder.resolve().is_relative_to(own.resolve()):
+            raise CorpusToolsError("This folder holds the corpus's own files.", "Export into another.", folder)
+
+
+def _sources(corpus: Corpus, chosen: list[str], tables: tuple[str, ...], folder: Path) -> list[Source]:
+    sessions = {row["session_id"]: row for row in _rows("sessions", corpus.table("sessions"))}
+    if unknown := [name for name in chosen if name not in sessions]:
+        raise CorpusToolsError(f"There is no session '{unknown[0]}'.", "'corpus-tools status' lists them.", corpus.path)
+    if not sessions:
+        raise CorpusToolsError("The corpus has no sessions.", "Run or import something first.", corpus.path)
+    wanted = list(dict.fromkeys(chosen or sessions))
+    rows: dict[str, dict[str, list[Row]]] = {name: {table: [] for table in tables} for name in wanted}
+    stale: Counter[str] = Counter()
+    for table in tables:
+        frame = corpus.table(table, wanted[0] if len(wanted) == 1 else None)
+        frame = frame[frame["session_id"].isin(wanted)]
+        if table == "labels":
+            stale.update(frame.loc[frame["preferred"] & (frame["status"] == "stale"), "session_id"])
+            frame = frame[frame["preferred"] & (frame["status"] == "ok")]
+        for row in _rows(table, frame):
+            rows[row["session_id"]][table].append(row)
+    layers = _layers(corpus, [label for own in rows.values() for label in own["labels"]])
+    names, study = _file_names(list(sessions)), corpus.study_root
+    sources = [Source(sessions[name], rows[name], layers, study, folder, names[name]) for name in wanted]
+    for source, name in zip(sources, wanted, strict=True):
+        if stale[name]:
+            source.notes.append(f"Stale labels, which were left out: {stale[name]:,}. Run 'corpus-tools tag' first.")
+    return sources
+
+
+def _rows(table: str, frame: pd.DataFrame) -> list[Row]:
+    """Plain values, with None for a null. Whole numbers that pandas made floats, for a gap among them, are whole."""
+    ours = [field.name for field in arrow_schema(table) if field.type != pa.int64()]
+    others = frame.select_dtypes("float").drop(columns=ours, errors="ignore").convert_dtypes()
+    return pa.Table.from_pandas(frame.assign(**others), preserve_index=False).to_pylist()
+
+
+def _file_names(session_ids: list[str]) -> dict[str, str]:
+    """The id itself, where every system allows that name and tells it from the others."""
+    alike = Counter(name.casefold() for name in session_ids)
+    return {
+        name: name
+        if _PLAIN.fullmatch(name) and len(name.encode()) <= 200 and alike[name.casefold()] == 1
+        else safe_name(name)
+        for name in session_ids
+    }
+
+
+def _layers(corpus: Corpus, labels: list[Row]) -> dict[str, Layer]:
+    """Every layer of the corpus's codebooks and of its labels, widened to hold the labels that were given."""
+    files, used = codebook_files(corpus.path), {label["scheme"] for label in labels}
+    schemes = [name for name, path in files.items() if name in used or path.is_relative_to(corpus.path)]
+    layers = {f"{name}.{one.name}": one for name in schemes for one in load_codebook(name, corpus.path).layers}
+    given = defaultdict(list)
+    for label in labels:
+        given[layer_name(label)].append(label)
+    for name, rows in given.items():
+        known = layers.get(name) or Layer.model_construct(name=name, labels=[])
+        extra = sorted({row["label"] for row in rows} - {None, *known.label_names})
+        several = len({row["utterance_id"] for row in rows}) < len(rows)
+        added = [Label.model_construct(name=one, definition="Not in the codebook.") for one in extra]
+        layers[name] = known.model_copy(update={"labels": known.labels + added, "multiple": known.multiple or several})
+    return layers
+
+
+def _write(folder: Path, files: dict[str, bytes], replace: bool) -> list[Path]:
+    try:
+        written = dict(json.loads((folder / _WRITTEN).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        written = {}
+    there = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
+    changed = [name for name, data in there.items() if data != files[name] and _sha(data) != written.get(name)]
+    if changed and not replace:
+        message = "This file was changed since it was exported, or is not an export. Nothing was written."
+        remedy = "Export into another folder, or add --replace to overwrite it."
+        raise CorpusToolsError.of([Problem(message, remedy, folder / name) for name in changed])
+    record = json.dumps(written | {name: _sha(data) for name, data in files.items()}).encode()
+    for name, data in (files | {_WRITTEN: record}).items():
+        with replacing(folder / name) as draft:
+            draft.write_bytes(data)
+    return [folder / name for name in files]
+
+
+def _sha(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
