@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corpus_tools.analysis.intervals import mean_over_dyads
+from corpus_tools.analysis.intervals import mean_over_dyads, means_by
 from corpus_tools.analysis.result import Display, Figure, Listing, Tables
 from corpus_tools.analysis.wording import count
 
 LEVEL = 0.05
 UNVALIDATED = " The labels are unvalidated."
-_MOST_CHARTS = 4
+_MOST_CHARTS = 2
 _MOST_FINDINGS = 2
 
 
@@ -48,18 +48,19 @@ def mean_of(values: pd.DataFrame, name: str, unit: str) -> str:
 def effects(tables: Tables, claims: Mapping[str, str], otherwise: str) -> list[str]:
     """One finding for several tests. ``claims`` words each by its name, with ``{size}`` and ``{higher}``.
 
-    It gives the clearest, or says ``otherwise`` if none is clear, or describes the first if none was tested.
+    It gives the clearest, or says ``otherwise`` if none of several is clear, or else describes one.
     """
     tests = [test for name in claims if (test := tested(tables, name)) is not None]
     done = sorted((test for test in tests if pd.notna(test.p)), key=lambda test: test.p)
     clear = [test for test in done if test.p_corrected < LEVEL]
-    if done and not clear:
+    if len(done) > 1 and not clear:
         return [f"{otherwise} ({count(len(done), 'exploratory test')})."]
     sentences = []
-    for test in clear[:_MOST_FINDINGS] or tests[:1]:
+    for test in clear[:_MOST_FINDINGS] or done or tests[:1]:
         claim = claims[test.name].replace("{size}", figure(abs(test.estimate)))
         claim = claim.replace("{higher}", "lower" if test.estimate < 0 else "higher")
-        bounds = f"95% interval {_interval(test.low, test.high)}; {count(test.dyads, 'dyad')}; " if clear else ""
+        bounds = f"95% interval {_interval(test.low, test.high)}; {count(test.dyads, 'dyad')}; " if done else ""
+        claim += ", which may be chance" * bool(done and not clear)
         sentences.append(f"{claim[0].upper()}{claim[1:]} ({bounds}{verdict(test)}).")
     if len(clear) > _MOST_FINDINGS:
         sentences.append(f"The tests list {len(clear) - _MOST_FINDINGS} more.")
@@ -85,7 +86,8 @@ def compared(values: pd.DataFrame | None, tests: pd.DataFrame) -> Display:
     if values is not None:
         for by, own in values.groupby("by", sort=False):
             parts.append(_groups(str(by), own, tests[tests["by"].eq(by).fillna(False)]))
-        parts.append(Display(listings=[_means(values)]))
+        parts.insert(0, Display(listings=[_means(values[values["by"].isna()])]))
+    tests = tests[tests["by"].isna() | tests["p"].notna()]
     return Display.of([*parts, Display(listings=[_tests(tests)] if len(tests) else [])])
 
 
@@ -105,24 +107,30 @@ def _groups(by: str, values: pd.DataFrame, tests: pd.DataFrame) -> Display:
             f"By {by}, no difference is clear in {count(done, 'exploratory test')}, which does not rule one out."
         ]
     elif not findings:
-        findings = [f"The groups by {by} are described below, and not tested: {tests['untested'].iloc[0]}."]
+        findings = [f"The groups by {by} are described below, and not tested: {tests['untested'].mode()[0]}."]
     figures = []
     for name in list(dict.fromkeys([*clear["name"], *values["measure"]]))[:_MOST_CHARTS]:
         own = values[values["measure"] == name]
         caption = charts.key(own.groupby("group").size().max())
         figures.append(Figure(f"{name}, by {by}", caption, charts.dyads_and_means(own, "group", "value", name)))
-    return Display(findings, figures, headlines=headlines)
+    return Display(findings, figures, [_group_means(by, values)], headlines=headlines)
 
 
 def _means(values: pd.DataFrame) -> Listing:
-    rows = []
-    where = (values["by"] + ": " + values["group"]).fillna("all")
-    for (name, group), own in values.groupby([values["measure"], where], sort=False):
+    means = means_by(values, "measure", "value").itertuples()
+    rows = [(mean.measure, figure(mean.value), _interval(mean.low, mean.high), mean.dyads) for mean in means]
+    table = pd.DataFrame(rows, columns=["Measure", "Mean", "95% interval", "Dyads"])
+    return Listing("Measures", "Each is a mean over dyads.", table)
+
+
+def _group_means(by: str, values: pd.DataFrame) -> Listing:
+    cells: dict[str, dict[str, str]] = {}
+    for (name, group), own in values.groupby(["measure", "group"], sort=False):
         mean = mean_over_dyads(own["value"])
-        rows.append((name, group, figure(mean.value), _interval(mean.low, mean.high), mean.dyads))
-    table = pd.DataFrame(rows, columns=["Measure", "Group", "Mean", "95% interval", "Dyads"])
-    shown = table if values["by"].notna().any() else table.drop(columns="Group")
-    return Listing("Measures", "Each is a mean over dyads.", shown)
+        bounds = "" if mean.low is None else f"{_interval(mean.low, mean.high)}; "
+        cells.setdefault(name, {})[f"{by}: {group}"] = f"{figure(mean.value)} ({bounds}{count(mean.dyads, 'dyad')})"
+    table = pd.DataFrame.from_dict(cells, orient="index").reset_index(names="Measure")
+    return Listing(f"Measures by {by}", "Means over dyads, with 95% intervals where there are enough.", table)
 
 
 def _tests(tests: pd.DataFrame) -> Listing:

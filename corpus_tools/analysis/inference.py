@@ -30,6 +30,7 @@ def measured(analysis: Analysis, inputs: Inputs, settings: AnalyzeSettings) -> R
     result = analysis.compute(inputs, settings)
     pieces, tests, notes, gaps = [], list(result.tests), [*result.notes, *inputs.notes], list(result.gaps)
     ungrouped: dict[str, list[str]] = {by: [] for by in settings.by}
+    unplaced: dict[str, set[str]] = {by: set() for by in settings.by}
     for measure in result.measures:
         rows = measure.rows[np.isfinite(measure.rows["value"].astype(float)) | measure.median].dropna(subset="value")
         rows = rows[rows["weight"] > 0] if "weight" in rows else rows
@@ -45,14 +46,19 @@ def measured(analysis: Analysis, inputs: Inputs, settings: AnalyzeSettings) -> R
             if len(within) < 2:
                 ungrouped[by].append(measure.name)
                 continue
-            if unknown := rows.loc[group.isna(), "dyad_id"].nunique():
-                notes.append(f"Left out of the groups, in whole or part: {count(unknown, 'dyad')} with no one {by}.")
+            unplaced[by] |= set(rows.loc[group.isna(), "dyad_id"])
             pieces += [own.reset_index().assign(measure=measure.name, by=by, group=g) for g, own in within.items()]
             first, *others = within
             tests += [
                 replace(_difference(measure, within[other], within[first]), by=by, contrast=f"{other} minus {first}")
                 for other in others
             ]
+    notes += [
+        f"Left out of some groups: {count(len(dyads), 'dyad')} in which {by} is unknown, or differs within what is "
+        "measured."
+        for by, dyads in unplaced.items()
+        if dyads
+    ]
     gaps += [
         f"The comparison by {by} of {listed(map('“{}”'.format, names), 3)}: they are known in fewer than two groups."
         for by, names in ungrouped.items()

@@ -1,9 +1,11 @@
+import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from corpus_tools import Corpus
 from corpus_tools.analysis import methods
 from corpus_tools.pipeline.analyze import analyze
 from corpus_tools.store.commit import Recipe
+from corpus_tools.store.editor import Editor
 from corpus_tools.store.writer import writing
 from tests.analysis.studies import PAUSE, add_dialogue
 
@@ -13,8 +15,8 @@ MARKUP = "<img src=x onerror=alert(1)> {{ 7 * 7 }} & co"
 def test_the_report_shows_charts_offline_and_keeps_text_as_text(tmp_path, program):
     asker = "<i>B</i>"
     script = [f"A: The pointer {MARKUP}", f"{asker}: Which? #specific", *PAUSE, f"{asker}: The pointer."]
-    add_dialogue(tmp_path, "<b>one</b>", script, {"synthetic": True}, annotator="builtin")
-    analyze(tmp_path)
+    add_dialogue(tmp_path, "<b>one</b>", script, {"synthetic": True, "dyad_id": "=1+1"}, annotator="builtin")
+    analyze(tmp_path, ["conventions", "clarifications"])
     requests = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
@@ -22,23 +24,28 @@ def test_the_report_shows_charts_offline_and_keeps_text_as_text(tmp_path, progra
         page.goto((tmp_path / "report.html").as_uri())
         text = page.inner_text("body")
         widths = page.locator("img").evaluate_all("images => images.map(image => image.naturalWidth)")
-        assert page.locator("script, i").count() == 0
+        with page.expect_download() as saved:
+            page.click("text=clarifications.csv")
+        table = pd.read_csv(saved.value.path())
+        assert page.locator("script, i, b:text-is('one')").count() == 0
     assert [url for url in requests if not url.startswith("data:")] == [(tmp_path / "report.html").as_uri()]
-    assert len(widths) == 3
+    assert table[["dyad_id", "speaker", "kind"]].to_numpy().tolist() == [["'=1+1", asker, "specific"]]
+    assert len(widths) >= 3
     assert min(widths) > 500
-    for expected in (MARKUP, asker, "“pointer” in dyad <b>one</b>", "Synthetic data: 1 of 1 session", "with one dyad"):
+    for expected in (MARKUP, asker, "<b>one</b>", "Synthetic data: 1 of 1 session", "Unvalidated, that is"):
         assert expected in text
 
 
 def test_the_methods_come_from_the_records(tmp_path):
-    add_dialogue(tmp_path, "s", PAUSE, segments=[{"kind": "checked", "start": 0, "end": 8}])
+    ids = add_dialogue(tmp_path, "s", PAUSE, segments=[{"kind": "checked", "start": 0, "end": 8}])
     with writing(tmp_path) as writer:
         recipe = Recipe("transcribe", settings={"beam": 5})
         writer.commit("s", "transcribe", recipe, {}, model="whisper-small", versions={"whisperx": "3.8.6"})
         writer.record_failure("s", "logs", "logs", "Unreadable.")
+    Editor(tmp_path, "x").correct(ids[0], text="Okay then.")
     corpus = Corpus.open(tmp_path)
     paragraph = methods.methods(corpus)
     assert "for 1 session with whisper-small, using whisperx 3.8.6." in paragraph
-    assert "checked hold 2 of the 4 utterances" in paragraph
+    assert "checked hold 2 of the 4 utterances (50%). People made 1 correction to it" in paragraph
     assert "beam = 5" in methods.runs(corpus)["Settings"].tolist()
     assert methods.cautions(corpus) == ["The logs stage failed in 1 session (s). See 'corpus-tools status'."]

@@ -33,9 +33,9 @@ def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
         Measure("Framed utterances, %", talk[_WHO].assign(value=percent(talk["framed"]))),
         *(
             Measure(
-                f"Frame {wording}, % of framed utterances", framed[_WHO].assign(value=percent(framed["frame"] == frame))
+                f"Frame “{frame}”, % of framed utterances", framed[_WHO].assign(value=percent(framed["frame"] == frame))
             )
-            for frame, wording in names.FRAMES.items()
+            for frame in names.FRAMES
         ),
         Measure(names.DEICTIC, talk[_WHO].assign(value=percent(talk["deictic"]))),
     ]

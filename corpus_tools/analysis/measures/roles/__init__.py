@@ -77,7 +77,7 @@ def _leading(inputs: Inputs, talk: pd.DataFrame, acts: pd.DataFrame, settings: A
         if (number := cues.loc[cues[column].isna(), "part"].nunique())
     ]
     columns = ["dyad_id", "session_id", "subtask", "start", "speaker", "words", "directives", "followed", *leading.CUES]
-    quoted = directives.merge(leaders[["leader"]], left_on="part", right_index=True).query("speaker == leader")
+    quoted = directives.merge(leaders["leader"].reset_index()).query("speaker == leader")
     first = quoted.sort_values("followed", ascending=False, kind="stable").groupby("part")["utterance_id"].first()
     tables = {"leaders": leaders.assign(utterance_id=first.astype("string")), "leader_cues": cues[columns]}
     return Result(tables, notes, gaps, measures, unvalidated=["who leads"] * bool(len(judged)))
@@ -91,7 +91,7 @@ def _whose(what: str, labels: pd.DataFrame, utterances: int) -> list[str]:
 def _of_players(cues: pd.DataFrame, judged: pd.DataFrame) -> list[Measure]:
     """Partners' shares add up, so these say something only by an attribute of the players."""
     total = cues.groupby("part")["words"].transform("sum").astype(float)
-    led = cues.merge(judged[["leader"]], left_on="part", right_index=True)
+    led = cues.merge(judged["leader"].reset_index())
     return [
         Measure("A player's share of the words, %", cues[_WHO].assign(value=100 * cues["words"].astype(float) / total)),
         Measure(

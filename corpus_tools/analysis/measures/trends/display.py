@@ -7,7 +7,7 @@ from corpus_tools.analysis.measures.trends.design import HEDGING, LENGTH, OVER_S
 from corpus_tools.analysis.result import Colours, Display, Figure, Listing, Tables
 from corpus_tools.analysis.wording import count
 
-_MOST_CHARTS = 3
+_MOST_CHARTS = 2
 _MOST_SESSIONS = 20
 
 
@@ -62,6 +62,7 @@ def _course(rows: pd.DataFrame, followed: list[str], mark: str) -> tuple[list[Fi
     sessions = (sums["total"] / sums["utterances"]).reset_index(name="value").astype({"nth_session": int})
     dyads = sessions.groupby(keys[:2])["value"]
     changes = sessions.assign(change=sessions["value"] - dyads.transform("first"))[dyads.transform("size") > 1]
+    changes = changes[changes.groupby(keys[:2])["nth_session"].transform("min") == changes["nth_session"].min()]
     caption = "Each thin line is a dyad's change from its own first session, and the thick line is their mean."
     figures = [
         Figure(
