@@ -9,17 +9,21 @@ from corpus_tools.errors import CorpusToolsError
 from corpus_tools.store.corpus import Corpus
 
 from . import FRONTEND
+from .editing import Editing
 from .elements import notice
-from .pages import analysis, overview, session
+from .pages import analysis, annotate, overview, quality, search, session
 
 
-def main(corpus: Corpus) -> None:
+def main(corpus: Corpus, editing: Editing) -> None:
     st.set_page_config(page_icon=(FRONTEND / "icon.svg").read_text(encoding="utf-8"), layout="wide")
     st.html(FRONTEND / "pages.css")
     pages = [
         st.Page(partial(overview.show, corpus), title="Overview", url_path="overview", default=True),
         st.Page(partial(session.show, corpus), title="Session", url_path="session"),
-        *(st.Page(partial(analysis.show, corpus, each), title=each.title, url_path=each.name) for each in analyses()),
+        st.Page(partial(search.show, corpus), title="Search", url_path="search"),
+        st.Page(partial(annotate.show, editing), title="Annotate", url_path="annotate"),
+        st.Page(partial(quality.show, editing), title="Quality", url_path="quality"),
+        *(st.Page(partial(analysis.show, editing, each), title=each.title, url_path=each.name) for each in analyses()),
     ]
     try:
         st.navigation(pages, position="top").run()

@@ -1,9 +1,10 @@
 """Starting and stopping the viewer."""
 
+import errno
 import os
 import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, closing, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -16,12 +17,15 @@ from starlette.staticfiles import StaticFiles
 from streamlit.web.bootstrap import load_config_options
 
 from corpus_tools.errors import CorpusToolsError
+from corpus_tools.pipeline.upkeep import Upkeep
 from corpus_tools.resources import user_cache
 from corpus_tools.store.corpus import Corpus
 
 from . import FRONTEND
 from .app import main
-from .guard import Guard
+from .editing import Editing
+from .guard import Access, Guard
+from .logs import log_routes
 from .recordings import Recordings
 
 _HOST = "127.0.0.1"
@@ -46,34 +50,49 @@ _OPTIONS = {
 }
 
 
-def serve(corpus: Corpus, port: int | None, ready: Callable[[str], None]) -> None:
-    """Serve until interrupted. ``ready`` is given the address once the viewer answers there."""
-    with _listen(port) as listener, closing(Recordings(corpus, user_cache() / "playable")) as recordings:
+def serve(
+    corpus: Corpus, port: int | None, ready: Callable[[str], None], host: str | None = None, read_only: bool = False
+) -> None:
+    """Serve until interrupted. ``ready`` is given the address once the viewer answers there.
+
+    With a ``host`` to listen on, every request needs a new access token, which is part of that address.
+    """
+    with _listen(host or _HOST, port) as listener, closing(Recordings(corpus, user_cache() / "playable")) as recordings:
         port = listener.getsockname()[1]
+        access = Access(host, port) if host else None
+        editing = Editing(corpus, None if read_only else Upkeep(corpus))
 
         @asynccontextmanager
         async def lifespan(_: st.App) -> AsyncIterator[None]:
-            ready(f"http://{_HOST}:{port}")
+            ready(access.address if access else f"http://{_HOST}:{port}")
             yield
 
         app = st.App(
-            partial(main, corpus),
-            routes=[*recordings.routes(), Mount("/frontend", _Frontend(directory=FRONTEND))],
-            middleware=[Middleware(Guard)],
+            partial(main, corpus, editing),
+            routes=[
+                *recordings.routes(),
+                *log_routes(corpus),
+                *editing.routes(),
+                Mount("/frontend", _Frontend(directory=FRONTEND)),
+            ],
+            middleware=[Middleware(Guard, access)],
             lifespan=lifespan,
         )
         load_config_options({**_OPTIONS, "server.port": port})
         # App.run would print Streamlit's banner, and wait on Ctrl-C for as long as a browser kept a download open.
         config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, proxy_headers=False)
-        with suppress(KeyboardInterrupt):
+        with editing.upkeep or nullcontext(), suppress(KeyboardInterrupt):
             uvicorn.Server(config).run(sockets=[listener])
 
 
-def _listen(port: int | None) -> socket.socket:
+def _listen(host: str, port: int | None) -> socket.socket:
     for candidate in _USUAL_PORTS if port is None else [port]:
         try:
-            return socket.create_server((_HOST, candidate))
-        except OSError as error:
+            return socket.create_server((host, candidate), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except (OSError, TypeError) as error:
+            if not isinstance(error, OSError) or error.errno not in (errno.EADDRINUSE, errno.EACCES):
+                remedy = "Give --host one of this computer's addresses, without a port, or 0.0.0.0 for all of them."
+                raise CorpusToolsError(f"The viewer cannot listen on '{host}'.", remedy) from error
             reason = os.strerror(error.errno or 0).lower()
     raise CorpusToolsError(
         f"The viewer cannot listen on port {candidate}: {reason}.",

@@ -9,23 +9,31 @@ import numpy as np
 import pandas as pd
 
 from corpus_tools.analysis.inputs import load_inputs
+from corpus_tools.analysis.measures.turns.forms import FORMS
 from corpus_tools.analysis.result import Tables
 from corpus_tools.store.corpus import Corpus
 
 Spec = dict[str, Any]
 
-_NUMBERED = {"repetition", "progress"}
+_NUMBERED = {"repetition", "progress", "part", "from", "to"}
 """The numbers that say which point it is. Any other is a measure."""
+_FLAGS = {name: column for column, name in FORMS.items()}
+"""Charts' names for the rows in which a column is true."""
+_FOR_SHOW = {"step", "use"}
 _OF_TALK = ["session_id", "dyad_id", "speaker", "role"]
 
 
 @dataclass(frozen=True)
 class Behind:
-    """The utterances that ``table`` lists for the values in ``where``. Other values of the point did not count."""
+    """The utterances that ``table`` lists for the values in ``where``, each with a remark that may be empty.
+
+    The table does not have the point's ``ignored`` fields, so with any of those it lists more than the point counts.
+    """
 
     table: str
     where: Mapping[str, Any]
-    utterance_ids: list[str]
+    ignored: list[str]
+    remarks: dict[str, str]
 
 
 def selectable(spec: Spec) -> bool:
@@ -38,7 +46,8 @@ def selectable(spec: Spec) -> bool:
     for number, view in enumerate(_views(spec) if fields else ()):
         select = {"type": "point", "fields": fields, "toggle": False}
         view["params"] = [*view.get("params", []), {"name": f"point{number}", "select": select}]
-    spec.setdefault("config", {}).setdefault("mark", {})["cursor"] = "pointer" if fields else "default"
+    spec.setdefault("config", {}).setdefault("tooltipFormat", {"numberFormat": ",.3~f"})
+    spec["config"].setdefault("mark", {})["cursor"] = "pointer" if fields else "default"
     return bool(fields)
 
 
@@ -61,24 +70,61 @@ def of_dyads(rows: pd.DataFrame, dyads: Collection[str], sessions: pd.DataFrame)
 
 def behind(corpus: Corpus, tables: Tables, point: Mapping[str, Any]) -> Behind:
     """Look the point up in whichever table of utterances has the most of its fields: by choice the analysis's own."""
-    point = {name: value for name, value in point.items() if value is not None}
-    talk = load_inputs(corpus).talk[["utterance_id", *_OF_TALK]]
-    found = {}
-    for name, rows in tables.items():
-        if "utterance_id" not in rows and "utterance_ids" in rows:
-            rows = rows.explode("utterance_ids").rename(columns={"utterance_ids": "utterance_id"})
-        if "utterance_id" in rows:
-            found[name] = rows.merge(talk[["utterance_id", *(column for column in _OF_TALK if column not in rows)]])
-    if {"scheme", "layer", "label"} <= point.keys():
-        query = "select utterance_id, scheme, layer, label from labels where preferred and status = 'ok'"
-        found["labels"] = talk.merge(corpus.sql(query))
+    point = {name: value for name, value in point.items() if value is not None and name not in _FOR_SHOW}
+    talk = load_inputs(corpus).talk[["utterance_id", *_OF_TALK, "start"]]
+    found = {name: rows for name in tables if (rows := _by_utterance(tables[name], talk)) is not None}
+    if "label" in point:
+        query = "select utterance_id, scheme, layer, label from labels where preferred and status = 'ok' and label = ?"
+        labels = corpus.sql(query, [point["label"]])
+        if len(labels) or "layer" in point:
+            found["labels"] = talk[talk["utterance_id"].isin(labels["utterance_id"])].merge(labels.astype("str"))
     found = found or {"utterances": talk}
-    name = max(found, key=lambda each: len(point.keys() & set(found[each].columns)))
-    rows = found[name]
-    where = {column: value for column, value in point.items() if column in rows}
-    for column, value in where.items():
-        rows = rows[_is(rows[column], value)]
-    return Behind(name, where, list(rows["utterance_id"].unique()))
+    conditions = {name: _conditions(rows, point) for name, rows in found.items()}
+    name = max(found, key=lambda each: len(conditions[each]))
+    rows, where = found[name], {field: point[field] for field in conditions[name]}
+    rows = rows[np.logical_and.reduce([np.ones(len(rows), bool), *conditions[name].values()])]
+    telling = [column for column in ("kind", "frame", "expression") if column in rows and column not in where]
+    remarks = rows[telling[0]].astype("string").fillna("") if telling else [""] * len(rows)
+    ignored = [field for field in point if field not in where and field != "label"]
+    return Behind(name, where, ignored, dict(zip(rows["utterance_id"], remarks, strict=True)))
+
+
+def titled(title: str, dyads: Collection[str], tables: Tables) -> dict[str, str]:
+    """The fields that all of a chart's points share, and that only its title gives."""
+    if "corrected_rates" in tables:
+        return dict(zip(("scheme", "layer"), title.split(": ", 1), strict=False))
+    dyad_id, setting = title.partition("in dyad ")[2], title.partition(" (")[2].removesuffix(")")
+    known = any(setting in set(rows["setting"]) for rows in tables.values() if "setting" in rows)
+    return ({"dyad_id": dyad_id} if dyad_id in dyads else {}) | ({"setting": setting} if known else {})
+
+
+def _conditions(rows: pd.DataFrame, point: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """For each field that the table can answer for, the rows that meet it."""
+    met = {}
+    for field, value in point.items():
+        if field in rows:
+            met[field] = _is(rows[field], value)
+        elif _FLAGS.get(value) in rows:
+            met[field] = rows[_FLAGS[value]].astype("boolean").fillna(False)
+    if {"from", "to"} <= point.keys() and "offset" in rows:  # A histogram's bar, in milliseconds.
+        offsets = (1000 * rows["offset"].astype(float)).round(3)
+        met |= {"from": offsets >= point["from"], "to": offsets < point["to"]}
+        met |= {"kind": (offsets < 0) == (point["from"] < 0)} if "kind" in point else {}
+    return {field: np.asarray(rows_meeting, bool) for field, rows_meeting in met.items()}
+
+
+def _by_utterance(rows: pd.DataFrame, talk: pd.DataFrame) -> pd.DataFrame | None:
+    """A table with a row for each utterance that it names or, where its rows are stretches, that starts in one."""
+    if "to_id" in rows:
+        rows = rows.rename(columns={"to_id": "utterance_id"})
+    elif "utterance_id" not in rows and "utterance_ids" in rows:
+        rows = rows.explode("utterance_ids").rename(columns={"utterance_ids": "utterance_id"})
+    elif {"session_id", "subtask", "start", "end"} <= set(rows.columns) and "speaker" not in rows:
+        spans = rows[["session_id", "subtask", "start", "end"]].merge(talk, on="session_id", suffixes=("_at", ""))
+        return spans[spans["start"].between(spans["start_at"], spans["end"], "left")]
+    if "utterance_id" not in rows:
+        return None
+    return rows.merge(talk[["utterance_id", *(column for column in _OF_TALK if column not in rows)]])
 
 
 def _is(column: pd.Series, value: Any) -> Any:

@@ -1,103 +1,100 @@
 """One stored analysis: its findings, charts, examples and tables. The same code shows every analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from corpus_tools.analysis import sections
-from corpus_tools.analysis.colours import GREY, speaker_colours
-from corpus_tools.analysis.result import Analysis, Example, Figure, Section
+from corpus_tools.analysis.colours import speaker_colours
+from corpus_tools.analysis.points import of_dyads
+from corpus_tools.analysis.result import Analysis, Example, Section
 from corpus_tools.analysis.wording import count
 from corpus_tools.store.corpus import Corpus
 
-from ..elements import Html, moment, notice, put, speaker, stamp, table, tag
+from ..editing import Editing
+from ..elements import Html, moment, notice, put, table, tag
+from .annotate_controls import find_utterances, line
+from .annotate_conventions import one_convention
+from .charts import freshness, put_figures
 
-_FILTERS = {"dyad_id": "Dyad", "expression": "Expression", "kind": "Kind"}
+_FILTERS = {"expression": "Expression", "kind": "Kind"}
 
 
-def show(corpus: Corpus, analysis: Analysis) -> None:
+def show(editing: Editing, analysis: Analysis) -> None:
     put(tag("h1", analysis.title), tag("p", analysis.definition, css="faint definition"))
-    section = next((each for each in sections(corpus) if each.name == analysis.name), None)
+    put_section(editing, analysis.name, next((s for s in sections(editing.corpus) if s.name == analysis.name), None))
+
+
+def put_section(editing: Editing, name: str, section: Section | None) -> None:
+    with st.container():
+        freshness(editing, name, section)
     if section is None:
-        notice("This analysis has not been run. Run 'corpus-tools analyze' on the corpus, and reload the page.")
         return
-    if section.outdated:
-        notice("The corpus has changed since this was computed. Run 'corpus-tools analyze' again.", "warning")
-    display = section.display
-    if display.findings:
-        put(tag("ul", *(tag("li", finding) for finding in display.findings), css="findings"))
+    if section.display.findings:
+        put(tag("ul", *(tag("li", finding) for finding in section.display.findings), css="findings"))
+    if section.unvalidated:
+        put(tag("p", f"Not checked against people's judgement: {'; '.join(section.unvalidated)}.", css="faint"))
     for gap in section.gaps:
         notice(gap, "error" if section.state == "failed" else "note")
-    _figures(display.figures)
-    for listing in display.listings:
-        put(tag("h2", listing.title), tag("p", listing.caption, css="faint"), table(listing.rows))
-    if display.examples:
-        put(tag("h2", "Examples"), tag("div", *_quotes(corpus, display.examples), css="examples"))
     if section.tables:
-        _browse(corpus, section)
+        _by_dyad(editing.corpus, section)
     if section.notes:
         put(tag("h2", "How this was computed"), tag("ul", *(tag("li", note) for note in section.notes), css="faint"))
 
 
-def _figures(figures: Sequence[Figure]) -> None:
-    for first in range(0, len(figures), 2):
-        for column, figure in zip(st.columns(2), figures[first : first + 2], strict=False):
-            with column.container(border=True, height="stretch"):
-                put(tag("h3", figure.title), tag("p", figure.caption, css="faint caption"))
-                # Streamlit would also fit the axes and legends into the chart's height, and drop labels to do so.
-                chart: Any = figure.chart.properties(autosize={"type": "fit-x", "contains": "padding"})
-                st.altair_chart(chart, width="stretch", alt=figure.title)
-
-
-def _utterances(corpus: Corpus, ids: list[str]) -> pd.DataFrame:
-    query = """
-        select utterance_id, session_id, speaker, "start", text from utterances
-        where utterance_id in (select unnest(?::varchar[]))
-    """
-    return corpus.sql(query, [ids]).set_index("utterance_id")
+@st.fragment
+def _by_dyad(corpus: Corpus, section: Section) -> None:
+    """All that the choice of dyads narrows. Nothing is computed for them, so findings and means stay the corpus's."""
+    sessions, display = corpus.table("sessions"), section.display
+    known = sorted({key for rows in section.tables.values() if "dyad_id" in rows for key in rows["dyad_id"].dropna()})
+    with st.container(horizontal=True, vertical_alignment="center"):
+        dyads: list[str] = []
+        if len(known) > 1:
+            settings = {"placeholder": "All dyads", "label_visibility": "collapsed", "width": 360}
+            dyads = st.multiselect("Dyads", known, key=f"dyads of {section.name}", **settings)  # type: ignore[call-overload]
+        hints = ["Click a point to read its utterances."] if display.figures else []
+        hints += ["The findings, means and intervals are still those of all dyads."] if dyads else []
+        put(tag("p", " ".join(hints), css="faint"))
+    put_figures(corpus, section, dyads)
+    if section.name == "conventions":
+        put(tag("h2", "One convention"))
+        st.fragment(one_convention)(corpus, section.tables, dyads, None)
+    for listing in display.listings:
+        if len(rows := of_dyads(listing.rows, dyads, sessions)):
+            put(tag("h2", listing.title), tag("p", listing.caption, css="faint"), table(rows))
+    theirs = set(of_dyads(sessions, dyads, sessions)["session_id"])
+    examples = [one for one in display.examples if not dyads or one.utterance_ids[0].rpartition(":")[0] in theirs]
+    if examples:
+        put(tag("h2", "Examples"), tag("div", *_quotes(corpus, examples), css="examples"))
+    _browse(corpus, section, dyads)
 
 
 def _quotes(corpus: Corpus, examples: Sequence[Example]) -> list[Html]:
     """Each example as a card, each of whose lines leads to its moment in the session."""
-    found = _utterances(corpus, [each for example in examples for each in example.utterance_ids])
+    found = find_utterances(corpus, [each for example in examples for each in example.utterance_ids])
     colours = speaker_colours(corpus.table("participants"))
-
-    def line(utterance_id: str, remark: str) -> Html:
-        if utterance_id not in found.index:
-            return tag("p", "This utterance is no longer in the corpus.", css="faint")
-        row = found.loc[utterance_id]
-        return tag(
-            "a",
-            tag("time", stamp(row["start"]) or "open"),
-            speaker(row["speaker"], colours.get(row["speaker"], GREY)),
-            tag("span", row["text"], *([" ", tag("small", remark, css="remark")] if remark else []), dir="auto"),
-            href=moment(row["session_id"], utterance_id),
-            title=f"Go to this moment in {row['session_id']}",
-            css="line",
-        )
 
     def card(example: Example) -> Html:
         parts = [tag("h3", example.title)]
         for session_id, ids in groupby(example.utterance_ids, found["session_id"].get):
             if session_id and session_id not in example.title:
                 parts.append(tag("p", session_id, css="where"))
-            parts += [line(each, example.remarks.get(each, "")) for each in ids]
+            parts += [line(found, each, colours, example.remarks.get(each, "")) for each in ids]
         return tag("section", *parts)
 
     return [card(example) for example in examples]
 
 
 @st.fragment
-def _browse(corpus: Corpus, section: Section) -> None:
+def _browse(corpus: Corpus, section: Section, dyads: Collection[str]) -> None:
     """The stored tables in full. A row that names an utterance quotes it and leads to it."""
     put(tag("h2", "Every row"))
     names = sorted(section.tables, key=lambda name: "utterance_id" not in section.tables[name])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Table", names, width=260, key=f"table of {section.name}")
-        rows = section.tables[name]
+        rows = of_dyads(section.tables[name], dyads, corpus.table("sessions"))
         for column, label in _FILTERS.items():
             if column in rows:
                 chosen = st.selectbox(label, rows[column].dropna().unique(), index=None, placeholder="All", width=220)
@@ -112,7 +109,7 @@ def _browse(corpus: Corpus, section: Section) -> None:
 
 def _with_utterances(corpus: Corpus, rows: pd.DataFrame) -> pd.DataFrame:
     """A link and the text come first, and the ids last."""
-    found = _utterances(corpus, list(rows["utterance_id"].dropna().unique())).reindex(rows["utterance_id"])
+    found = find_utterances(corpus, list(rows["utterance_id"].dropna().unique())).reindex(rows["utterance_id"])
     links = [moment(session, key) if pd.notna(session) else None for key, session in found["session_id"].items()]
     columns = sorted(rows.columns, key=lambda name: name.endswith("_id"))
     return rows.assign(Moment=links, Utterance=list(found["text"]))[["Moment", "Utterance", *columns]]

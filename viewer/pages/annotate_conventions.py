@@ -37,12 +37,12 @@ def one_convention(corpus: Corpus, tables: Tables, dyads: Collection[str], who: 
         notice("There is no candidate convention here.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        shown: dict[str, Any] = {"label_visibility": "visible", "width": 240}
+        shown: dict[str, Any] = {"label_visibility": "visible", "width": 200}
         dyad_id = addressed("of", sorted(set(conventions["dyad_id"])), st.selectbox, "In the dyad", **shown)
         own = conventions[conventions["dyad_id"] == dyad_id].set_index("expression")
         expression = addressed("expression", list(own.index), st.selectbox, "Convention", **shown)
-    if who:
-        _decide(corpus, Editor(corpus.path, who), dyad_id, expression, own)
+        if who:
+            _decide(corpus, Editor(corpus.path, who), dyad_id, expression, own)
     uses = tables["convention_uses"]
     used = set(uses.loc[(uses["dyad_id"] == dyad_id) & (uses["expression"] == expression), "utterance_id"])
     aliases = own["aliases"].fillna("")[expression]
@@ -98,13 +98,10 @@ def _decide(corpus: Corpus, editor: Editor, dyad_id: str, expression: str, own: 
     merged = decided.get(("convention.merge", expression))
     others = [name for name in dict.fromkeys([*own.index, *filter(None, [merged])]) if name != expression]
     estimate = own["referent"].fillna("")[expression]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        control("convention.status", st.segmented_control, "Decision", ["confirmed", "rejected"])
-        control("convention.merge", st.selectbox, "Merge into", others, index=None, placeholder="Nothing", width=240)
-        hint = f"Found: {estimate}" if estimate else "Not given"
-        control("convention.referent", st.text_input, "Refers to", placeholder=hint, width=240)
-        aliases = [
-            alias for (topic, alias), into in decided.items() if (topic, into) == ("convention.merge", expression)
-        ]
-        if aliases and (alias := st.selectbox("Take out again", aliases, index=None, width=240)):
-            save("convention.merge", alias, None)
+    control("convention.status", st.segmented_control, "Decision", ["confirmed", "rejected"])
+    control("convention.merge", st.selectbox, "Merge into", others, index=None, placeholder="Nothing", width=200)
+    hint = f"Found: {estimate}" if estimate else "Not given"
+    control("convention.referent", st.text_input, "Refers to", placeholder=hint, width=200)
+    aliases = [alias for (topic, alias), into in decided.items() if (topic, into) == ("convention.merge", expression)]
+    if aliases and (alias := st.selectbox("Take out again", aliases, index=None, width=200)):
+        save("convention.merge", alias, None)

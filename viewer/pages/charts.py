@@ -63,13 +63,12 @@ def clicked(spec: dict[str, Any], name: str, width: Any = "stretch") -> dict[str
 
 
 def put_figures(corpus: Corpus, section: Section, dyads: Collection[str]) -> None:
-    """Two abreast. A chart that is titled for one dyad has no ``dyad_id`` in its data."""
+    """Two abreast."""
     everyone, shown = set(corpus.table("sessions")["dyad_id"]), []
     for figure in section.display.figures:
-        spec, titled = figure.chart.to_dict(validate=False), figure.title.partition("in dyad ")[2]
-        dyad_id = titled if titled in everyone else None
-        if not dyads or (dyad_id in (None, *dyads) and points.keep_dyads(spec, dyads)):
-            shown.append((figure, spec, dyad_id))
+        spec, shared = figure.chart.to_dict(validate=False), points.titled(figure.title, everyone, section.tables)
+        if not dyads or (shared.get("dyad_id") in (None, *dyads) and points.keep_dyads(spec, dyads)):
+            shown.append((figure, spec, shared))
     for first in range(0, len(shown), 2):
         for column, each in zip(st.columns(2), shown[first : first + 2], strict=False):
             with column.container(border=True, height="stretch"):
@@ -77,19 +76,11 @@ def put_figures(corpus: Corpus, section: Section, dyads: Collection[str]) -> Non
 
 
 @st.fragment
-def _figure(corpus: Corpus, section: Section, figure: Figure, spec: dict[str, Any], dyad_id: str | None) -> None:
+def _figure(corpus: Corpus, section: Section, figure: Figure, spec: dict[str, Any], shared: dict[str, str]) -> None:
     put(tag("h3", figure.title), tag("p", figure.caption, css="faint caption"))
     if point := clicked(deepcopy(spec), figure.title):
-        point = {"dyad_id": dyad_id} | {name: value for name, value in point.items() if value is not None}
-        if section.name == "validation":
-            point["scheme"], _, point["layer"] = figure.title.partition(": ")
-        found = points.behind(corpus, section.tables, point)
-        where = listed(
-            (
-                f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
-                for name, value in found.where.items()
-            )
-        )
-        put_lines(
-            corpus, f"in {found.table}" + (f" with {where}" if where else ""), dict.fromkeys(found.utterance_ids, "")
-        )
+        found = points.behind(corpus, section.tables, point | shared)
+        values = {name: round(value, 3) if isinstance(value, float) else value for name, value in found.where.items()}
+        where = listed(f"{name} = {value}" for name, value in values.items())
+        wider = f", whatever their {listed(repr(name) for name in found.ignored)}" if found.ignored else ""
+        put_lines(corpus, f"in {found.table}{' with ' * bool(where)}{where}{wider}", found.remarks)

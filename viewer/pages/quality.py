@@ -50,7 +50,7 @@ def _agreement(corpus: Corpus) -> None:
         first = addressed("first", names, st.selectbox, "Reference", **_SHOWN)
         second = addressed("second", [name for name in names if name != first], st.selectbox, "Against", **_SHOWN)
         sample = bool(draw_files(corpus.path, scheme)) and st.toggle("The random sample only, weighted")
-    found = agree(corpus, scheme, first, second, sample=sample)
+    found = agree(corpus.path, scheme, first, second, sample=sample)
     put(table(_readable(found.layers)), tag("p", "In brackets, 95% intervals from resampling dyads.", css="faint"))
     if found.notes:
         notice("\n".join(found.notes))

@@ -1,6 +1,7 @@
 import importlib
 import importlib.util
 import sys
+from pathlib import Path
 from types import ModuleType
 from typing import Annotated
 
@@ -16,21 +17,35 @@ def view(
         int | None, typer.Option(min=1, max=65535, metavar="N", help="By default, the first free port from 8501.")
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Listen here, such as on 0.0.0.0, behind an access token.")
+    ] = None,
+    study: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Where the study has moved to. The corpus remembers it.")
+    ] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Turn editing and recomputing off.")] = False,
 ) -> None:
-    """Browse the corpus in a web browser, on this computer only."""
+    """Browse the corpus in a web browser."""
     import threading
     import webbrowser
 
-    from corpus_tools.cli.console import say
+    from corpus_tools.cli.console import say, show_problems
+    from corpus_tools.pipeline.relocate import relocate
     from corpus_tools.store.corpus import Corpus
 
     def ready(address: str) -> None:
         say(f"The viewer is at {address}\nPress Ctrl-C to stop it.")
+        if host:
+            say("Whoever has this address can open the corpus. The connection is not encrypted.")
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+    if read_only and study is not None:
+        raise typer.BadParameter("It changes the corpus, so give it once without --read-only.", param_hint="--study")
     opened = Corpus.open(corpus)
-    _server().serve(opened, port, ready)
+    if study is not None:
+        show_problems(relocate(opened, study))
+    _server().serve(opened, port, ready, host=host, read_only=read_only)
 
 
 def _server() -> ModuleType:

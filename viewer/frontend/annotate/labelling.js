@@ -23,7 +23,7 @@ export class Labelling {
     return this.answers(utterance, layer).find(({ annotator }) => annotator === this.annotator);
   }
 
-  /** The answer that a key changes: a queue of blind or disputed items starts from nobody else's. */
+  /** The answer that is shown as chosen. Among blind or disputed items it is nobody else's. */
   standing(utterance, layer) {
     return this.bench.job.annotators ? this.own(utterance, layer) : this.answers(utterance, layer).find(({ status }) => status === "ok");
   }
@@ -36,7 +36,7 @@ export class Labelling {
     const turn = (by) => !job.tasks && (() => this.bench.useLayer(job.layers.at((job.layers.indexOf(layer) + by) % job.layers.length)));
     return {
       0: layer.multiple && (() => this.#give(() => [], true)),
-      Enter: () => this.#give((labels) => labels ?? refuse("Choose a label first."), true),
+      Enter: () => this.#give((answer) => answer?.labels ?? refuse("Choose a label first."), true),
       Backspace: () => this.#give(() => null, false),
       "[": turn(-1),
       "]": turn(1),
@@ -87,11 +87,14 @@ export class Labelling {
 
   #pick(name) {
     const { multiple, labels: known } = this.bench.layer;
-    const toggled = (labels) => known.map((each) => each.name).filter((each) => (labels ?? []).includes(each) !== (each === name));
+    const toggled = (answer) => {
+      const given = [this.annotator, SETTLED].includes(answer?.annotator) ? answer.labels : []; // Never another's, unread.
+      return known.map((each) => each.name).filter((each) => given.includes(each) !== (each === name));
+    };
     this.#give(multiple ? toggled : () => [name], !multiple && Boolean(this.bench.task));
   }
 
-  /** The answer goes to what was on the screen at the key, and `change` gets its labels as the keys before left them. */
+  /** The answer goes to what was on the screen at the key, and `change` gets the standing one, as the keys before left it. */
   #give(change, onward) {
     const { bench } = this;
     const { current, layer, task } = bench;
@@ -99,7 +102,7 @@ export class Labelling {
     const before = this.answers(current, layer);
     bench.run(async () => {
       const shown = bench.find(utterance_id);
-      const labels = change(this.standing(current, layer)?.labels);
+      const labels = change(this.standing(current, layer));
       // Outside a queue, a settled answer is what is shown and counted, so that is what a key changes.
       const adjudicated = this.annotator === SETTLED || (!task && before[0]?.annotator === SETTLED);
       await bench.save("label", { utterance_id, scheme: layer.scheme, layer: layer.name, labels, adjudicated });
