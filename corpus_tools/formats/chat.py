@@ -70,8 +70,8 @@ def from_chat(line: str) -> str:
 def to_chat(text: str) -> str:
     """A main tier that CLAN can read: words, events and a terminator.
 
-    >>> to_chat("((laughs)) The [left] one? No, 50% --"), to_chat("")
-    ('&=laughs The left one No , 50 +/.', '0 .')
+    >>> to_chat("((laughs)) The [left] one? No, 50% --"), to_chat(""), to_chat("07")
+    ('&=laughs The left one No , 50 +/.', '0 .', 'zero7 .')
     """
     tokens = []
     for at, piece in enumerate(re.split(r"\(\((.*?)\)\)", text)):
@@ -79,6 +79,7 @@ def to_chat(text: str) -> str:
             tokens += ["&=" + "_".join(found)] if (found := re.findall(r"[^\W_]+", piece)) else []
         else:
             tokens += re.findall(r"[^\W_](?:[^\W_]|[\u0300-\u036f\u0900-\u0dff]|['\-](?=\w))*|,(?!\d)", spoken(piece))
+    tokens = [re.sub(r"(?<![^-'])0", "zero", token) for token in tokens]  # A leading 0 would mark a word as unsaid.
     ending = text.rstrip(" ])\"'")
     ends = (("...", "+..."), ("…", "+..."), ("-", "+/."), ("?", "?"), ("!", "!"))
     terminator = next((mark for end, mark in ends if ending.endswith(end)), ".")

@@ -45,7 +45,8 @@ def recognises(path: Path, mapping: TableMapping) -> bool:
 def read(path: Path, mapping: TableMapping, session_id: str | None = None) -> list[ImportedSession]:
     """Times count from the start of the first linked recording; in an export of ours, from the session's."""
     document = _parse(path)
-    baseline, notes = _baseline(document), []
+    baseline = _baseline(document)
+    notes: list[str] = []
     origin = baseline.zero if baseline else _origin(document, notes)
     tiers = _tiers(document, origin, notes)
     talk, said = read_tiers(path, tiers, mapping)
@@ -74,7 +75,7 @@ class _Document:
 
 
 def _parse(path: Path) -> _Document:
-    lines = {}
+    lines: dict[Element, int] = {}
 
     def element(tag: str, attributes: dict[str, str]) -> Element:
         made = Element(tag, attributes)
@@ -242,7 +243,8 @@ def _returned(
         for mark, one in said.items()
     ]
     game = [(span(m.start, m.end), m.text) for tier in tiers if tier.role == "ignore" for m in tier.marks]
-    segments = [(row["kind"], row["name"], span(row["start"], row["end"])) for row in talk.segments]
+    strays = {LANE.sub("", tier.name) for tier in tiers if tier.role in ("words", "labels")}
+    segments = [(s["kind"], s["name"], span(s["start"], s["end"])) for s in talk.segments if s["kind"] not in strays]
     author = document.root.get("AUTHOR", "").strip() or None
     read = [tier for tier in tiers if chosen_role(tier.name, mapping) in (None, tier.role)]
     present = {

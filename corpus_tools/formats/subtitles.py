@@ -33,9 +33,9 @@ class Subtitles:
             raise fault(path, cues[-1][0], "The last cue is incomplete.")
         for _, span, text in cues:
             first, *voices = _VOICE.split(text)
-            parts = [(None, first)] if self._plain(first) or not voices else []
+            parts = [("", first)] if self._plain(first) or not voices else []
             parts += zip(voices[::2], voices[1::2], strict=True)
-            talk.said += [Said(self._plain(who or "") or None, *span, self._plain(words)) for who, words in parts]
+            talk.said += [Said(self._plain(who) or None, *span, self._plain(words)) for who, words in parts]
         if not any(one.speaker for one in talk.said) and mapping.columns.get("speaker") != "":
             _take_names(talk, of_one="speaker" in mapping.values)
         return [as_session(talk, mapping, session_id)]

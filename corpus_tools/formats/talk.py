@@ -112,7 +112,7 @@ def as_session(talk: Talk, mapping: TableMapping, session_id: str | None) -> Imp
         {"utterance_id": key, "scheme": scheme, "layer": layer, "label": label, "annotator": "imported", "status": "ok"}
         for key, one in zip(ids, talk.said, strict=True)
         for (scheme, layer), given in one.labels.items()
-        for label in list(dict.fromkeys(given)) or [None]
+        for label in (dict.fromkeys(given) if given else [None])
     ]
     segments = [row | {"speaker": names.get(row.get("speaker") or "")} for row in talk.segments]
     tables = {

@@ -60,7 +60,7 @@ def read_tiers(path: Path, tiers: list[Tier], mapping: TableMapping) -> tuple[Ta
     """The talk, and the utterance that each mark of speech became."""
     talk, filled = Talk(path), [tier for tier in tiers if tier.marks]
     chosen = {tier: role for tier in filled if (role := chosen_role(tier.name, mapping))}
-    roles = _roles(filled, chosen)
+    roles = _roles(filled, chosen, {tier.name for tier in tiers})
     speech = [tier for tier in filled if roles[tier] == "speech"]
     speakers = _speakers(speech)
     said = {
@@ -106,9 +106,8 @@ def chosen_role(name: str, mapping: TableMapping) -> TierRole | None:
     return mapping.tiers.get(name) or next((r for p, r in mapping.tiers.items() if _matches(p, name)), None)
 
 
-def _roles(tiers: list[Tier], chosen: dict[Tier, TierRole]) -> dict[Tier, TierRole]:
+def _roles(tiers: list[Tier], chosen: dict[Tier, TierRole], names: set[str]) -> dict[Tier, TierRole]:
     roles: dict[Tier, TierRole] = {}
-    names = {tier.name for tier in tiers}
     talkers = {name.rpartition("@")[2] for name in names if "@" in name}
     for tier in sorted(tiers, key=lambda tier: len(_ancestors(tier))):
         under_speech = any(roles.get(one) == "speech" for one in _ancestors(tier))

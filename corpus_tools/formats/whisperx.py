@@ -31,8 +31,10 @@ def read(path: Path, mapping: TableMapping, session_id: str | None = None) -> li
             words = segment.get("words") or []
             speaker = None if segment.get("speaker") is None else str(segment["speaker"])
             start, end = (checked_span(path, place, segment[edge], segment[edge])[0] for edge in ("start", "end"))
-            span = (start, end) if start <= end else (None, None)
-            talk.said.append(Said(speaker, *span, segment["text"].strip(), [_word(path, place, one) for one in words]))
+            first, last = (start, end) if start <= end else (None, None)
+            talk.said.append(
+                Said(speaker, first, last, segment["text"].strip(), [_word(path, place, one) for one in words])
+            )
             strays += sum(word.get("speaker", speaker) != segment.get("speaker") for word in words)
         except (AttributeError, KeyError, TypeError) as error:
             message = "A segment needs a start, an end and a text, and each of its words a word."

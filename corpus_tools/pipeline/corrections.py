@@ -30,7 +30,7 @@ from corpus_tools.store.ids import digest
 from corpus_tools.store.replay import Replay
 from corpus_tools.store.session import StoredSession
 from corpus_tools.store.writer import Writer
-from corpus_tools.tagging.codebook import codebook_files, load_codebook
+from corpus_tools.tagging.codebook import Layer, codebook_files, load_codebook
 
 Change = tuple[list[Shown], list[Found]]
 """Utterances as they were exported, and what stands in their place now."""
@@ -137,7 +137,8 @@ def _unread(path: Path, returned: Returned, pairs: dict[str, Shown]) -> list[Pro
 
 
 def _unknown_labels(stored: StoredSession, path: Path, returned: Returned, pairs: dict[str, Shown]) -> list[Problem]:
-    corpus, known = stored.folder.parents[2], {}
+    corpus = stored.folder.parents[2]
+    known: dict[str, Layer] = {}
     for scheme in {name.partition(".")[0] for one in returned.utterances for name in one.labels}:
         if scheme in codebook_files(corpus):
             known |= {f"{scheme}.{layer.name}": layer for layer in load_codebook(scheme, corpus).layers}

@@ -33,7 +33,8 @@ def test_portal_message_without_a_speaker(tmp_path):
 
 
 def test_portal_excerpts(data, tmp_path):
-    assert {outcome.state for outcome in import_files(data / "portal", tmp_path / "corpus")} == {"done"}
+    outcomes = import_files(data / "portal", tmp_path / "corpus", format="portal")
+    assert {outcome.state for outcome in outcomes} == {"done"}
     corpus = Corpus.open(tmp_path / "corpus")
     source = pd.concat(pd.read_csv(path, keep_default_na=False) for path in sorted(data.glob("portal/excerpt_*.csv")))
     rows = corpus.utterances.sort_values(["session_id", "msg_idx"])

@@ -194,6 +194,7 @@ _PIECES = [
     "-->",
     "=1",
     "%41",
+    "007",
     "((x))",
     "[",
     "a: b",
@@ -207,7 +208,7 @@ _LINE = st.tuples(st.sampled_from(["007", "A B", "é<:"]), st.integers(0, 6), st
 _WRITERS = {".eaf": eaf.write, ".TextGrid": grid.write, ".cha": chat.write, ".vtt": cues.vtt, ".srt": cues.srt}
 
 
-@settings(max_examples=25, phases=["generate"])
+@settings(max_examples=20)
 @given(st.lists(_LINE, min_size=1, max_size=5))
 def test_awkward_text_overlaps_and_zero_lengths_come_back(drawn):
     lines = [(speaker, start / 2, (start + length) / 2, text) for speaker, start, length, text in drawn]
@@ -304,6 +305,7 @@ def test_two_corrections_of_one_text_are_a_conflict(elan, corpus):
 def test_splitting_adding_deleting_and_changing_tier(elan, corpus):
     elan.change("blue", 0, text="Take the", end=1500)
     elan.file.add_annotation("blue", 1500, 2500, "left one")
+    elan.file.add_annotation("words@blue", 3000, 3100, "stray")
     elan.remove("orange", 1)
     elan.file.add_annotation("orange", 8000, 8500, "Done.")
     elan.remove("blue", 1)

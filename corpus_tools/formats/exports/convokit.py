@@ -11,7 +11,8 @@ _NOT_META = ("session_id", "utterance_id", "speaker", "text", "position")
 
 
 def write(sources: list[Source]) -> dict[str, bytes]:
-    utterances, conversations = [], {}
+    utterances: list[Row] = []
+    conversations = {}
     for source in (source for source in sources if source.utterances):
         session_id, previous = source.session["session_id"], None
         people = {name: _without(row, ("session_id", "speaker")) for name, row in source.speakers.items()}
@@ -24,7 +25,7 @@ def write(sources: list[Source]) -> dict[str, bytes]:
                 for name, given in source.labels[key].items()
             }
             own = {"id": key, "conversation_id": session_id, "text": row["text"], "speaker": row["speaker"]}
-            order = {"reply-to": previous, "timestamp": row["position"], "vectors": []}
+            order: Row = {"reply-to": previous, "timestamp": row["position"], "vectors": []}
             utterances.append(own | {"meta": _without(row, _NOT_META) | labels} | order)
             previous = key
     index = {

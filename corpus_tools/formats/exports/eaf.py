@@ -82,7 +82,8 @@ def _link_media(header: Element, source: Source, zero: int) -> None:
             header, "MEDIA_DESCRIPTOR", MEDIA_URL=f"file:///{path.as_posix().lstrip('/')}", MIME_TYPE=kind
         )
         with suppress(ValueError):  # On another drive.
-            link.set("RELATIVE_MEDIA_URL", Path(os.path.relpath(path, source.folder)).as_posix())
+            relative = Path(os.path.relpath(path, source.folder)).as_posix()
+            link.set("RELATIVE_MEDIA_URL", relative if relative.startswith("../") else f"./{relative}")
         if origin:
             link.set("TIME_ORIGIN", str(origin))
         if origin < 0:
