@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from corpus_tools.pipeline.sample import corrected_rates, draw_sample, read_sheet, write_sheet
     from corpus_tools.pipeline.search import search
     from corpus_tools.pipeline.tag import tag
+    from corpus_tools.pipeline.tag_trial import try_tagging
     from corpus_tools.pipeline.train import train
     from corpus_tools.pipeline.withdraw import withdraw
     from corpus_tools.world.corpus import Corpus
@@ -47,6 +48,7 @@ __all__ = [
     "search",
     "tag",
     "train",
+    "try_tagging",
     "withdraw",
     "write_sheet",
 ]
@@ -70,6 +72,7 @@ _HOMES = {
     "search": "pipeline.search",
     "tag": "pipeline.tag",
     "train": "pipeline.train",
+    "try_tagging": "pipeline.tag_trial",
     "withdraw": "pipeline.withdraw",
     "write_sheet": "pipeline.sample",
 }
