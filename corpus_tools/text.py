@@ -8,16 +8,18 @@ _NOT_SPEECH = re.compile(
     re.IGNORECASE,
 )
 _ALTERNATIVES = re.compile(r"\(([^()/]*)/[^()]*\)")
+_LENGTHENING = re.compile(r"(?<=[^\W\d_]):+(?=[^\W\d_])")  # whi:le
 _WORD = re.compile(r"[^\W_]+(?:(?:['\-]|(?<=\d)[.,:](?=\d))[^\W_]+)*")
 
 
 def spoken(text: str) -> str:
     """The text without marks for things that are not speech. Of two possible hearings the first is kept.
 
-    >>> spoken("((laughs)) The (red/bread) one?")
+    >>> spoken("((laughs)) The (red/bread) o::ne?")
     'The red one?'
     """
     text = _ALTERNATIVES.sub(r"\1", _NOT_SPEECH.sub(" ", text))
+    text = _LENGTHENING.sub("", text)
     return " ".join(re.sub(r"[()\[\]]", "", text).replace("’", "'").split())
 
 

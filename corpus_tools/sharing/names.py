@@ -23,10 +23,10 @@ class Name:
 
     @property
     def pattern(self) -> str:
-        """Whole words, with or without accents, and with any spacing between the parts."""
+        """Whole words, with or without accents and marks of lengthening, and with any spacing between the parts."""
         bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFD", self.text))
         parts = (part for part in re.split(r"[\s_\-]+", bare) if part)
-        letters = r"[\s_\-,.]*".join("".join(_letter(letter) + _ACCENTS for letter in part) for part in parts)
+        letters = r"[\s_\-,.]*".join(":*".join(_letter(letter) + _ACCENTS for letter in part) for part in parts)
         before = "" if _UNSPACED.match(bare[0]) else rf"(?<!{_LETTER})(?<![\u0300-\u036f])"
         after = "" if _UNSPACED.match(bare[-1]) else rf"(?!{_LETTER}|[\u0300-\u036f])"
         return f"{before}(?{'-' * self.exact_case}i:{letters}){after}"

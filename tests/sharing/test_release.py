@@ -147,7 +147,7 @@ def test_a_name_of_two_words_is_replaced_and_silenced_where_it_is_timed():
 @pytest.mark.parametrize(
     ("name", "text", "expected"),
     [
-        ("Zoë", "zoe, ZOË and Zoëlla", "X, X and Zoëlla"),
+        ("Zoë", "zo::e, ZOË and Zoëlla", "X, X and Zoëlla"),
         ("O'Quill", "O’Quill or oquill", "X or X"),
         ("小明", "我是小明啊", "我是X啊"),
         ("Ann", r"and/or 1/2 in /data/lab/x.wav or C:\lab\x", "and/or 1/2 in [path] or [path]"),
