@@ -54,7 +54,8 @@ def effects(tables: Tables, claims: Mapping[str, str], otherwise: str) -> list[s
     done = sorted((test for test in tests if pd.notna(test.p)), key=lambda test: test.p)
     clear = [test for test in done if test.p_corrected < LEVEL]
     if len(done) > 1 and not clear:
-        return [f"{otherwise} ({count(len(done), 'exploratory test')})."]
+        skipped = f"; {len(tests) - len(done)} more could not be made" * (len(tests) > len(done))
+        return [f"{otherwise} ({count(len(done), 'exploratory test')}{skipped})."]
     sentences = []
     for test in clear[:_MOST_FINDINGS] or done or tests[:1]:
         claim = claims[test.name].replace("{size}", figure(abs(test.estimate)))

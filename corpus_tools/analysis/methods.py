@@ -48,8 +48,8 @@ def methods(corpus: Corpus) -> str:
     sentences += [
         checked(corpus),
         f"The analyses were made with corpus-tools {__version__}, and are exploratory. Means are over dyads, each "
-        f"counting once. Intervals are 95% expanded percentile intervals from {RESAMPLES:,} resamples of whole dyads, "
-        f"are not corrected for their number, and are given only for {FEWEST_DYADS} dyads or more.",
+        f"counting once. Their intervals are 95% expanded percentile intervals from {RESAMPLES:,} resamples of whole "
+        f"dyads, are not corrected for their number, and are given only for {FEWEST_DYADS} dyads or more.",
         _tests(corpus),
     ]
     return " ".join(filter(None, sentences))

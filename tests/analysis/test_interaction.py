@@ -125,6 +125,8 @@ def test_a_trend_is_not_made_by_who_gets_furthest(tmp_path):
     found = values(result, "trends")
     assert found["Words per utterance: change per session"] == pytest.approx(-1)
     assert found["Hedging, % of utterances: change per session"] == pytest.approx((100 + 50) / 2)
+    hedged = result.tables["trends"].query("measure.str.startswith('Hedging')")
+    assert hedged["utterance_id"].notna().tolist() == [False, True, False, True, True]
     assert "order and level cannot be told apart. Session 3 was reached by 1 of 2 dyads." in shown.findings[0]
 
 

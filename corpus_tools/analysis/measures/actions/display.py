@@ -42,7 +42,8 @@ def _delays(rows: pd.DataFrame) -> Display:
     medians["after"] = medians["directive"].map({True: "Directives", False: "Other utterances"})
     chart = charts.dyads_and_means(medians, "after", "delay", "Median seconds to the partner's next action")
     figure = Figure("Delay to the partner's next action", charts.key(after.dyads) + mark, chart)
-    return Display(findings, [figure], examples=_examples(directives.dropna(subset="delay")))
+    examples = _examples(directives.dropna(subset="delay"))
+    return Display(findings, [figure], examples=examples, headlines=[findings[-1] + mark])
 
 
 def _examples(directives: pd.DataFrame) -> list[Example]:
@@ -64,7 +65,7 @@ def _during_talk(rows: pd.DataFrame) -> Display:
         findings += _share(own, "joint_attention", "gaze_known", joint)
     findings += _share(rows, "with_action", "actions_known", "The speaker performed a logged action")
     findings += _share(rows, "words_with_action", "timed_words", "Speech was in time with one's own action", "word")
-    return Display(findings)
+    return Display(findings, headlines=findings[:1])
 
 
 def _share(rows: pd.DataFrame, part: str, whole: str, claim: str, unit: str = "utterance") -> list[str]:

@@ -52,7 +52,7 @@ def _frames(tables: Tables) -> Display:
         f"{names.FRAMES[str(frame)]} in {number:,}" for frame, number in framed["frame"].value_counts().items()
     )
     finding = (
-        f"Of {count(len(rows), 'utterance')}, {len(framed):,} rest on a spatial point of view: "
+        f"A spatial point of view is used in {len(framed):,} of {count(len(rows), 'utterance')}: "
         f"{mean_of(tables['perspective_by_dyad'], 'Framed utterances, %', '%')}. The viewpoint is {kinds}.{mark}"
     )
     shares = pd.concat(

@@ -138,9 +138,12 @@ def _by_session(talk: pd.DataFrame, values: pd.DataFrame, labels: pd.DataFrame) 
     whose = sources.groupby(sessions.to_numpy()).agg(lambda names: ", ".join(sorted(set(names))))
     speakers = values.groupby([talk[key] for key in keys], dropna=False, sort=False)
     rows = pd.concat({name: speakers[name].agg(value="mean", utterances="count") for name in values}, names=["measure"])
+    instances = pd.DataFrame({name: talk["utterance_id"].where(values[name] > 0) for name in values})
+    first = instances.groupby([talk[key] for key in keys], dropna=False, sort=False).first()
+    rows["utterance_id"] = pd.concat([first[name] for name in values]).astype("string").array
     rows = rows[rows["utterances"] > 0].reset_index()
     rows["labelled_by"] = rows["session_id"].map(whose).astype("string").where(rows["measure"] != LENGTH)
-    return rows[[*keys, "measure", "value", "utterances", "labelled_by"]]
+    return rows[[*keys, "measure", "value", "utterances", "labelled_by", "utterance_id"]]
 
 
 ANALYSIS = Analysis("trends", "Trends", _DEFINITION, compute, present, place=60)

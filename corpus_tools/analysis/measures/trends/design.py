@@ -20,6 +20,7 @@ def confounding(rows: pd.DataFrame) -> str | None:
     if not any(first != second and (second, first) in before for first, second in before):
         return "No two tasks were played in both orders, so order and level cannot be told apart."
     places = sessions["nth_session"].astype(float)
-    if places.groupby(sessions["task"]).transform("mean").var() > places.var() / 2:
+    residuals = places - places.groupby(sessions["task"]).transform("mean")
+    if (residuals**2).sum() / (len(places) - sessions["task"].nunique()) < places.var() / 2:
         return "The tasks mostly came in one order, so order and level can hardly be told apart."
     return None

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from corpus_tools.analysis.comparisons import UNVALIDATED, effects, figure, mean_of
+from corpus_tools.analysis.comparisons import UNVALIDATED, effects, figure, mean_of, spread
 from corpus_tools.analysis.measures.trends.design import HEDGING, LENGTH, OVER_SESSIONS, OVER_TIME, confounding
-from corpus_tools.analysis.result import Colours, Display, Figure, Listing, Tables
+from corpus_tools.analysis.result import Colours, Display, Example, Figure, Listing, Tables
 from corpus_tools.analysis.wording import count
 
 _MOST_CHARTS = 2
@@ -37,7 +37,12 @@ def present(tables: Tables, colours: Colours) -> Display:
         finding = " ".join(filter(None, [*over_sessions, confounding(rows), _attrition(rows)]))
         mark += " They come from several annotators, whose differences may pass for a trend." * mixed
         parts.insert(0, Display([finding], *_course(rows, followed, mark)))
-    return Display.of([*parts, Display(figures=_with_time(values, followed, mark))])
+    quoted = rows[rows["measure"].isin(followed) & (rows["measure"] != LENGTH)].dropna(subset="utterance_id")
+    examples = [
+        Example(f"Labelled {str(name).removesuffix(', % of utterances')}", list(spread(own, 3)["utterance_id"]))
+        for name, own in quoted.groupby("measure", sort=False)
+    ]
+    return Display.of([*parts, Display(figures=_with_time(values, followed, mark), examples=examples)])
 
 
 def _claim(name: str, labels: str) -> str:
