@@ -60,7 +60,7 @@ def _is_borne_out(voice: Voice, sentence: Sequence[Word], letter_times: np.ndarr
         return bool((probability > _LIKELY).any())
     if letter_times is not None and ((letter_times >= start) & (letter_times <= end)).sum() < max(letters // 5, 1):
         return False
-    return bool((probability > _SURE).any() and (probability > _LIKELY).sum() * FRAME * _FASTEST >= letters)
+    return bool((probability > _SURE).sum() * FRAME * _FASTEST >= letters)
 
 
 def left_out(voice: Voice, piece: tuple[int, int], words: Sequence[Word]) -> list[tuple[int, int]]:

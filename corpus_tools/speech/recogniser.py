@@ -14,18 +14,18 @@ from corpus_tools.speech.device import Device, cores, explaining_gpu_faults
 from corpus_tools.speech.tracks import RATE
 from corpus_tools.speech.wording import split_words, with_space
 
-# Whisper goes on in the style of the text that it is told came before. After short sentences it skips long ones.
+# Whisper goes on in the style of the text that it is told came before. After short sentences it skips long ones:
+# a prompt with more backchannels kept a few more fillers, and raised word error on calls by over three points.
 _VERBATIM = {
-    "en": "Mm-hmm. Um, so I was, uh, I was thinking that we could, um, we could put the the first one over there. "
-    "Mm. Hmm. And then, uh, you know, see wh- what happens. Mm-hmm. Yeah. Mm. Uh, I I don't know if that's, um, "
-    "gonna work, but",
+    "en": "Um, so I was, uh, I was thinking that we could, um, we could put the the first one over there and then, uh, "
+    "you know, see wh- what happens. Mm-hmm. Yeah, uh, I I don't know if that's, um, gonna work, but",
     "de": "Ähm, also ich dachte, äh, dass wir das das erste da hinstellen und dann, ähm, mal sehen. Mhm. Ja, und",
     "es": "Eh, pues yo pensaba que, em, que podemos poner el el primero por allá y luego, eh, ver qué pasa. Ajá. Sí, y",
     "fr": "Euh, ben je pensais que, euh, qu'on pourrait mettre le le premier là et puis, euh, voir. Mm-hmm. Ouais, et",
 }
 _NEAREST = {"yue": "zh", "cmn": "zh", "nb": "no", "fil": "tl", "jv": "jw"}
 _NUMERAL = re.compile(r"Ġ?(?:\d+|[$%]|Â£|âĤ¬)", re.ASCII)  # In the tokenizer's spelling: Ġ is a space, then £ and €.
-_VOCABULARY_TOKENS = 140  # With the text above, all that fits before the sound.
+_VOCABULARY_TOKENS = 150  # With the text above, all that fits before the sound.
 _MAX_TOKENS = 448
 _WINDOW = 30
 
