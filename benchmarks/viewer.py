@@ -47,6 +47,12 @@ APART = f"""(videos, seconds) => new Promise(resolve => {{
     }};
     look();
 }})"""
+USABLE = """() => {
+    const player = [...document.querySelectorAll(".st-key-player *")].find(each => each.shadowRoot)?.shadowRoot;
+    const loaded = player?.querySelectorAll("[data-state=ready]").length === 4;
+    return loaded && player.querySelector("li[aria-current] .word") !== null;
+}"""
+SAVED = "list => [...list.querySelectorAll('li')].some(li => li.utterance.labels.some(l => l.label === 'Saved'))"
 READY = "videos => videos.every(video => video.readyState > 1 && !video.seeking)"
 
 
@@ -139,13 +145,14 @@ def write_many(corpus: Path) -> None:
             )
 
 
-def report(what: str, action: Callable[[], object], target: str, times: int = 5) -> None:
-    seconds = []
+def report(what: str, action: Callable[[], object], target: str, times: int = 5, own_work: bool = False) -> None:
+    seconds, cpu = [], time.process_time()
     for _ in range(times):
         started = time.perf_counter()
         action()
         seconds.append(time.perf_counter() - started)
     spread = f", the median of {times} from {min(seconds):.2f} to {max(seconds):.2f}" * (times > 1)
+    spread += f"; {(time.process_time() - cpu) / times:.2f} s of CPU" * own_work
     print(f"{what}: {statistics.median(seconds):.2f} s{spread} ({target})", flush=True)
 
 
@@ -163,7 +170,13 @@ def time_search(corpus: Path) -> None:
         total = search(corpus, **query, limit=1).attrs["total"]
         for limit, which in ((100, "the count and the first 100"), (None, "all")):
             what = f"Search by {name}, {which} of {total:,} hits"
-            report(what, lambda limit=limit, query=query: search(corpus, **query, limit=limit), "target 0.5 s", 3)
+            report(
+                what,
+                lambda limit=limit, query=query: search(corpus, **query, limit=limit),
+                "target 0.5 s",
+                3,
+                own_work=True,
+            )
 
 
 def megabytes(process_id: int) -> float:
@@ -174,8 +187,7 @@ def time_opening(page: Page, address: str) -> None:
     def opened() -> None:
         """Usable: the cited line is on the screen, and every recording has loaded."""
         page.goto(f"{address}/session?session=hour&t=1800", wait_until="commit")
-        page.locator("li[aria-current] .word").first.wait_for()
-        page.locator("[data-media-id][data-state=ready]").nth(3).wait_for(state="attached")
+        page.wait_for_function(USABLE, polling=25)
 
     def complete() -> None:
         opened()
@@ -212,7 +224,7 @@ def time_playing(page: Page, corpus: Path, sent: list[object], process_id: int) 
     editor = Editor(corpus, "benchmark")
     saved = editor.label(page.locator("li[aria-current]").evaluate("e => e.utterance.id"), "acts", LAYERS[0], ["Saved"])
     page.keyboard.press("r")  # Streamlit's rerun, which brings the label to the page.
-    page.locator(".chip", has_text="Saved").wait_for(state="attached")
+    page.wait_for_function(SAVED, arg=page.locator(".utterances").element_handle(), polling=200)
     print(
         f"Stops in the sound while a label is saved and shown: {track.evaluate('e => e.stops + e.paused')} (target 0)"
     )

@@ -1,4 +1,4 @@
-"""The routes that give the timeline and the map a session's logs. The player asks for them once it is usable."""
+"""The routes that give the player a session's context and logs. It asks for them once it is usable."""
 
 import json
 import math
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -55,10 +56,19 @@ def log_routes(corpus: Corpus) -> list[Route]:
 
     return [
         route("/logs/marks", lambda request, _: _marks(corpus, request.query_params.get("session", ""))),
+        route("/logs/context", lambda request, _: _context(corpus, request.query_params)),
         route("/logs/world", lambda _, world: _outline(world())),
         route("/logs/sight", lambda request, world: _sight(world(), request.query_params.get("target", ""))),
         route("/logs/poses", lambda request, world: _poses(world(), request.query_params.get("window", ""))),
     ]
+
+
+def _context(corpus: Corpus, query: QueryParams) -> list[dict[str, Any]]:
+    """The rows of the utterances whose ids are in ``utterances``, one on a line."""
+    rows = corpus.table("context", query.get("session", ""))
+    rows = rows[rows["utterance_id"].isin(query.get("utterances", "").split("\n"))]
+    rows = rows.assign(sight_wording=rows["sees_method"].map(sight_wording, na_action="ignore"))
+    return json.loads(rows.to_json(orient="records"))
 
 
 def _marks(corpus: Corpus, session_id: str) -> dict[str, Any]:
@@ -85,9 +95,7 @@ def _requests(corpus: Corpus, session_id: str) -> list[dict[str, Any]]:
     """By the ids of their utterances, so that an episode moves with corrected times."""
     if "clarifications" not in corpus.names():
         return []
-    rows = corpus.table("clarifications", session_id).reindex(
-        columns=["utterance_id", "kind", "source_id", "resolved_id"]
-    )
+    rows = corpus.table("clarifications", session_id).reindex(columns=["utterance_id", "source_id", "resolved_id"])
     return json.loads(rows.to_json(orient="records"))
 
 
@@ -96,7 +104,7 @@ def _load(corpus: Corpus, session_id: str, version: str) -> _World:
     """The scene and the source of visibility, as ``align`` took them."""
     tables = {name: corpus.table(name, session_id) for name in _WORLD}
     made = tables["provenance"].set_index("part")
-    settings = AlignSettings().model_dump()
+    settings = AlignSettings.model_validate({}).model_dump()
     for part in made.index.intersection(["align", "sight"]):
         settings |= json.loads(made.loc[part, "settings"])
     scene = load_scene(tables, settings["max_gap"])

@@ -1,7 +1,6 @@
 """The component that plays a session, and the data that it is sent. Its code is in ``frontend/``."""
 
 import json
-from collections import defaultdict
 from typing import Any
 
 import pandas as pd
@@ -10,13 +9,13 @@ import streamlit as st
 from corpus_tools.analysis.colours import speaker_colours
 from corpus_tools.store.corpus import Corpus
 from corpus_tools.store.ids import digest
-from corpus_tools.world.methods import sight_wording
 
 from . import FRONTEND
 from .freshness import version_of
 from .recordings import addresses
 
 _TABLES = ("sessions", "participants", "media", "utterances", "words", "labels", "context", "judgements", "segments")
+_OF_A_LABEL = ("layer", "label", "annotator", "confidence", "status", "preferred", "reason")
 _OF_A_WORD = ("word", "start", "end", "timing")
 _SHOWN = {"session_id", "utterance_id", "position", "speaker", "start", "end", "text"}
 
@@ -33,7 +32,10 @@ def show_player(data: dict[str, Any], time: float | None, utterance_id: str | No
 
 
 def session_data(corpus: Corpus, session_id: str) -> dict[str, Any]:
-    """One session as JSON. ``end`` is null where it has no times; ``revision`` changes when anything else does."""
+    """One session's talk as JSON. ``end`` is null where it has no times; ``revision`` changes with its tables.
+
+    The context is several times as large, so the player asks ``logs.py`` for it as it goes.
+    """
     revision = digest(
         [session_id, version_of(corpus, _TABLES)]
     )  # Taken first: an edit made meanwhile changes it again.
@@ -41,13 +43,7 @@ def session_data(corpus: Corpus, session_id: str) -> dict[str, Any]:
     labels = corpus.table("labels", session_id)
     layers = list(labels[["scheme", "layer"]].drop_duplicates().itertuples(index=False))
     labels["layer"] = labels.groupby(["scheme", "layer"], sort=False).ngroup()
-    labels_of = _by_utterance(labels.drop(columns=["session_id", "scheme"]))
     words = corpus.table("words", session_id).sort_values("position")
-    words_of = defaultdict(list)
-    for key, *word in zip(*(words[name].tolist() for name in ("utterance_id", *_OF_A_WORD)), strict=True):
-        words_of[key].append(word)
-    context = corpus.table("context", session_id)
-    context_of = _by_utterance(context.drop(columns="session_id"))
     marked = corpus.table("judgements", session_id).query("topic == 'utterance.referent'")
     referents = {row["subject"]: {"value": row["value"], "who": row["who"]} for row in _records(marked)}
 
@@ -64,15 +60,13 @@ def session_data(corpus: Corpus, session_id: str) -> dict[str, Any]:
         "speakers": [[name, colours[name]] for name in present["speaker"]],
         "media": [row | addresses(session_id, row["media_id"]) for row in _records(corpus.table("media", session_id))],
         "layers": [{"scheme": scheme, "name": layer.replace("_", " ")} for scheme, layer in layers],
-        "sight_wordings": {method: sight_wording(method) for method in context["sees_method"].dropna().unique()},
+        "words": _packed(words, _OF_A_WORD, utterances),
+        "labels": _packed(labels, _OF_A_LABEL, utterances),
         "utterances": [
             {
                 "id": row["utterance_id"],
                 **{name: row[name] for name in ("speaker", "start", "end", "text")},
-                "words": words_of[row["utterance_id"]],
                 "extra": {name: value for name, value in row.items() if name not in _SHOWN and value is not None},
-                "labels": labels_of[row["utterance_id"]],
-                "context": next(iter(context_of[row["utterance_id"]]), None),
                 "referent": referents.get(row["utterance_id"]),
             }
             for row in _records(utterances)
@@ -85,8 +79,10 @@ def _records(rows: pd.DataFrame) -> list[dict[str, Any]]:
     return json.loads(rows.to_json(orient="records", double_precision=12))
 
 
-def _by_utterance(rows: pd.DataFrame) -> defaultdict[str, list[dict[str, Any]]]:
-    grouped = defaultdict(list)
-    for row in _records(rows):
-        grouped[row.pop("utterance_id")].append(row)
-    return grouped
+def _packed(rows: pd.DataFrame, columns: tuple[str, ...], utterances: pd.DataFrame) -> str:
+    """A JSON list for each row: its utterance's place, then the columns.
+
+    An hour has tens of thousands of rows, and as text they pass through Streamlit without becoming Python objects.
+    """
+    rows = rows.assign(place=pd.Index(utterances["utterance_id"]).get_indexer(rows["utterance_id"]))
+    return rows.loc[rows["place"] >= 0, ["place", *columns]].to_json(orient="values", double_precision=6)

@@ -99,7 +99,9 @@ class Recordings:
             first = int(open_ended[1])
             headers = MutableHeaders(scope=request.scope)
             headers["range"] = f"bytes={first}-{first + _LONGEST_RANGE - 1}"
-        return FileResponse(ready.path, media_type=ready.media_type, headers={"Cache-Control": "private, no-store"})
+        response = FileResponse(ready.path, media_type=ready.media_type, headers={"Cache-Control": "private, no-store"})
+        response.chunk_size = _LONGEST_RANGE // 2  # Each chunk is a trip to a thread, and the default makes 32.
+        return response
 
     def _peaks(self, request: Request) -> Response:
         try:

@@ -4,6 +4,7 @@ Each condition on labels or context is true, false or null. Null is unknown: it 
 """
 
 import difflib
+import glob
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,7 @@ from corpus_tools.errors import CorpusToolsError
 from corpus_tools.spreadsheet import spreadsheet_safe
 from corpus_tools.store import schema
 from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.world.methods import FROM_POSES, sight_wording
 
 REFERENT = "@referent"
@@ -75,7 +77,7 @@ def search(
     for condition in [context] if isinstance(context, str) else context:
         _context(query, condition)
 
-    found = opened.sql(_sql(query, marked, limit), query.values)
+    found = _run(opened, _sql(query, marked, limit), query.values)
     total, unknown, methods = (found.pop(name).iloc[0] for name in ("total", "unknown", "methods"))
     hits = found.iloc[: int(total)]  # With no hits, the one row only carries the counts.
     if not total:
@@ -93,6 +95,21 @@ def hits_as_csv(hits: pd.DataFrame) -> str:
         if _context_types().get(name) == "list"
     }
     return spreadsheet_safe(hits.assign(**lists)).to_csv(index=False, lineterminator="\n")
+
+
+def _run(corpus: Corpus, query: str, values: list[Any]) -> pd.DataFrame:
+    """``Corpus.sql``, but DuckDB itself reads each table whose file is up to date, which is several times as fast."""
+    folder = CorpusFolder(corpus.path)
+    current = set(re.findall(r"\w+", query)).intersection(schema.TABLES).difference(folder.pending())
+    files = {name: glob.escape(str(folder.table_file(name))) for name in current if folder.table_file(name).exists()}
+    views = [
+        f"{name} as not materialized (from read_parquet(${number}, hive_partitioning = false))"
+        for number, name in enumerate(files, len(values) + 1)
+    ]
+    if views:
+        first, rest = query.split(maxsplit=1)
+        query = f"with {', '.join(views)}, {rest}" if first == "with" else f"with {', '.join(views)} {query}"
+    return corpus.sql(query, [*values, *files.values()])
 
 
 def _match(corpus: Corpus, query: _Query, words: str | None, pattern: str | None) -> str:
@@ -133,7 +150,7 @@ def _phrase(words: str) -> str:
 def _label(corpus: Corpus, query: _Query, given: str) -> None:
     """Only the preferred annotator's usable answer counts. Without one in that layer, the label is unknown."""
     layer, label = named.groups() if (named := re.fullmatch(r"([^.=]+\.[^=]+)=(.+)", given)) else (None, given)
-    used = corpus.sql("select distinct scheme, layer from labels where label = ?", [label])
+    used = _run(corpus, "select distinct scheme, layer from labels where label = $1", [label])
     layers = {f"{scheme}.{name}": (scheme, name) for scheme, name in used.itertuples(index=False)}
     if layer is None and len(layers) > 1:
         choices = " or ".join(f"'{each}={label}'" for each in sorted(layers))
@@ -148,7 +165,8 @@ def _label(corpus: Corpus, query: _Query, given: str) -> None:
     scheme, name = map(query.bind, layers[layer])
     alias = f"l{len(query.conditions)}"
     answers = f"""
-        select utterance_id, bool_or(label is not distinct from {query.bind(label)}) as has, min(annotator) as annotator
+        select utterance_id, any_value(annotator) as annotator,
+            bool_or(label is not distinct from {query.bind(label)}) as has
         from labels where scheme = {scheme} and layer = {name} and preferred and status = 'ok' group by utterance_id
     """
     query.joins[f"left join ({answers}) {alias} on {alias}.utterance_id = u.utterance_id"] = None
@@ -224,10 +242,10 @@ def _sql(query: _Query, marked: str, limit: int | None) -> str:
     methods = "string_agg(distinct sees_method, ', ') filter (ok)" if "sees_method" in query.columns else "null"
     return f"""
         with judged as materialized (
-            select u.session_id, s.dyad_id, s."order", u.utterance_id, u.position, u.speaker, u."start", u."end", u.text,
-                ({" and ".join(query.conditions) or "true"}) as ok {further}
+            select u.session_id, s.dyad_id, s."order", u.utterance_id, u.position, u.speaker, u."start", u."end",
+                u.text, ({" and ".join(query.conditions) or "true"}) as ok {further}
             from utterances u join sessions s on s.session_id = u.session_id {" ".join(query.joins)}
-            where {" and ".join(query.filters) or "true"}
+            where {" and ".join([*query.filters, "ok is not false"])}
         ), counts as (
             select count(*) filter (ok) as total, count(*) filter (ok is null) as unknown, {methods} as methods
             from judged

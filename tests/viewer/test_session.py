@@ -129,7 +129,7 @@ def point_at(page, lane, time):
 
 def test_the_timeline_and_the_map_show_the_logs_and_what_they_leave_unknown(page, address):
     open_session(page, address, "played", t=5)
-    lanes = ["blue", "in view", "orange", "actions", "in view", "subtask"]
+    lanes = ["blue", "in view", "orange", "actions", "in view", "subtask", "clarification"]
     expect(page.locator(".names div")).to_have_text(lanes)
     expect(page.locator(".lanes")).to_have_attribute("data-waveforms", "2")
     level = page.locator(".map canvas")
@@ -142,6 +142,7 @@ def test_the_timeline_and_the_map_show_the_logs_and_what_they_leave_unknown(page
         (3, 7, "0:06.0 – 0:09.0 grab <b>cube"),
         (4, 3, "Unknown: the logs do not cover this"),
         (5, 7, "0:00.0 – 0:15.0 open the door"),
+        (6, 4, "0:03.5 – 0:04.5 specific: “Which one?” Not analysed yet"),
     ]:
         point_at(page, lane, time)
         expect(page.locator(".tip")).to_have_text(tip)

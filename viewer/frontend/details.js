@@ -1,12 +1,15 @@
 // Everything about one utterance: what was done and seen around it, and each annotator's labels.
 
-import { coloured, el, stamp } from "./dom.js";
+import { ask, coloured, el, stamp } from "./dom.js";
 
 const STATUS = { failed: "tagging failed", declined: "not covered by the tagger" };
+const UNALIGNED = "What was done and seen is unknown: no game log is aligned with this utterance.";
+const BLOCK = 30; // Utterances whose context is fetched together.
 const faint = (text, className = "") => el("span", { className: `faint ${className}` }, text);
 
 export class Details {
   #shown;
+  #contexts = new WeakMap();
 
   constructor(colours) {
     this.colours = colours;
@@ -15,9 +18,25 @@ export class Details {
     this.more = el("button", { className: "tool more", onclick: toggle }, "More");
   }
 
-  show(utterance, { layers, utterances, sight_wordings: wordings = {} }) {
+  show(utterance, data) {
     if (utterance === this.#shown) return;
     this.#shown = utterance;
+    const at = data.utterances.indexOf(utterance);
+    const ahead = utterance ? data.utterances.slice(at, at + BLOCK / 3) : [];
+    if (ahead.some((each) => !this.#contexts.has(each))) this.#fetch(data.utterances.slice(Math.max(at - 3, 0), at + BLOCK), data);
+    this.#draw(utterance, data);
+  }
+
+  async #fetch(block, data) {
+    const wanted = block.filter((each) => !this.#contexts.has(each));
+    for (const each of wanted) this.#contexts.set(each, "Loading…");
+    const query = { session: data.session_id, utterances: wanted.map(({ id }) => id).join("\n") };
+    const rows = await ask("/logs/context", query).catch((error) => error);
+    for (const each of wanted) this.#contexts.set(each, rows.message ?? rows.find(({ utterance_id }) => utterance_id === each.id) ?? UNALIGNED);
+    if (wanted.includes(this.#shown)) this.#draw(this.#shown, data);
+  }
+
+  #draw(utterance, { layers, utterances }) {
     if (!utterance) {
       const hint = utterances.length ? "Click a line of the transcript to see its labels and context." : "This session has no transcript.";
       this.node.classList.remove("large");
@@ -25,12 +44,14 @@ export class Details {
       this.node.replaceChildren(el("p", { className: "faint" }, hint));
       return;
     }
-    const { speaker, start, end, text, context, labels, extra, referent } = utterance;
+    const { speaker, start, end, text, labels, extra, referent } = utterance;
+    const found = this.#contexts.get(utterance); // A row, or words that say why there is none.
+    const context = typeof found === "string" ? null : found;
     const span = start === null ? "" : end > start ? `${stamp(start, true)} – ${stamp(end, true)}` : stamp(start, true);
     const subtask = context?.subtask && el("span", { className: "subtask" }, faint("Subtask "), context.subtask);
     this.node.replaceChildren(
       el("header", {}, this.#name(speaker), el("q", { dir: "auto", title: text }, text || "…"), faint(span), subtask || null, this.more),
-      context ? this.#context(speaker, context, wordings[context.sees_method] ?? "in view") : el("p", { className: "faint" }, "What was done and seen is unknown: no game log is aligned with this utterance."),
+      context ? this.#context(speaker, context, context.sight_wording ?? "in view") : el("p", { className: "faint" }, found),
       el("dl", { className: "labels attention" }, attention(speaker, context ?? {}, referent)),
       labels.length ? labelList(labels, layers) : el("p", { className: "faint" }, "Not labelled."),
       el("dl", { className: "labels extra" }, Object.entries(extra).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, String(value))))),
@@ -89,7 +110,7 @@ function labelList(labels, layers) {
     const given = labels.filter((label) => label.layer === index).sort((a, b) => b.preferred - a.preferred);
     const answers = [...new Set(given.map((label) => label.annotator))].map((annotator) => {
       const own = given.filter((label) => label.annotator === annotator);
-      return el("dd", { className: own[0].preferred ? "" : "faint" }, own.map(labelText).join(", "), " ", faint(annotator, "annotator"));
+      return el("dd", { className: own[0].preferred ? "" : "faint", title: own[0].reason ?? "" }, own.map(labelText).join(", "), " ", faint(annotator, "annotator"));
     });
     return answers.length ? el("div", {}, el("dt", {}, `${scheme}: ${name}`), answers) : [];
   });

@@ -2,7 +2,7 @@
 
 export function el(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
+  if (children.length) node.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
   return node;
 }
 

@@ -68,7 +68,7 @@ export function talkLane(name, colour = GREY, utterances, recordings, peaks) {
   const marks = columns(ordered);
   const height = recordings.length ? 34 : 16;
   const draw = (pen, view) => {
-    drawMarks(pen, view, marks, { colour, height, alpha: recordings.length ? 0.18 : 0.38 });
+    drawMarks(pen, view, marks, { colour, height, alpha: recordings.length ? 0.18 : 0.5 });
     pen.globalAlpha = 1;
     pen.fillStyle = colour;
     for (const recording of recordings) drawWave(pen, view, recording, peaks.get(recording) ?? NO_PEAKS, 23, 10.5);
@@ -111,20 +111,22 @@ export function sightLane(target, wording, { start, end, unknown }, colour = GRE
   return { name: "in view", height: 12, minor: true, draw, tip };
 }
 
-/** Each request, within its episode from the trouble source to the resolution. Null if there are none. */
-export function requestLane(requests, utterances) {
+/** Each utterance that is labelled a request now, within the episode that the analysis found. Null if there are none. */
+export function requestLane(analysed, utterances) {
   const timed = new Map(utterances.filter(({ start }) => start !== null).map((each) => [each.id, each]));
-  const asked = requests.filter(({ utterance_id }) => timed.has(utterance_id));
+  const links = new Map(analysed.map((row) => [row.utterance_id, row]));
+  const asked = [...timed.values()].filter(({ request }) => request);
   const byStart = (rows) => columns(rows.sort((a, b) => a.start - b.start));
   const episodes = byStart(
-    asked.map(({ utterance_id, kind, source_id, resolved_id }) => {
-      const [request, source, resolution] = [utterance_id, source_id, resolved_id].map((id) => timed.get(id));
-      const last = resolution ?? request;
-      const text = `${kind}: “${request.text}”\n${resolution ? "From its source to its resolution, as estimated" : "No resolution was found"}`;
-      return { start: (source ?? request).start, end: last.end ?? last.start, text };
+    asked.map((utterance) => {
+      const link = links.get(utterance.id);
+      const [source, resolution] = [link?.source_id, link?.resolved_id].map((id) => timed.get(id));
+      const last = resolution ?? utterance;
+      const basis = !link ? "Not analysed yet" : resolution ? "Until its resolution, as last analysed" : "No resolution was found";
+      return { start: (source ?? utterance).start, end: last.end ?? last.start, text: `${utterance.request}: “${utterance.text}”\n${basis}` };
     }),
   );
-  const own = byStart(asked.map(({ utterance_id, kind }) => ({ ...timed.get(utterance_id), text: kind.replace("_", " ") })));
+  const own = byStart(asked.map(({ start, end, request }) => ({ start, end: end ?? start, text: request })));
   const draw = (pen, view) => {
     drawMarks(pen, view, episodes, { colour: VIOLET, height: 14, alpha: 0.2, lettered: false });
     drawMarks(pen, view, own, { colour: VIOLET, height: 14, alpha: 0.55 });

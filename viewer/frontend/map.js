@@ -119,6 +119,7 @@ export class LevelMap {
     for (const { name, x, y, across, along, colour } of bodies) {
       const width = pen.measureText(name).width;
       const corners = [[x + across + 6, y - 6], [x - across - 6 - width, y - 6], [x - width / 2, y + along + 4], [x - width / 2, y - along - 16]];
+      if (x < this.canvas.clientWidth / 2) corners.unshift(corners[1]); // Outwards, where less is in the way.
       const boxes = corners.map(([left, top]) => [left, top, left + width, top + 11]);
       const box = boxes.find((a) => !taken.some((b) => a[0] < b[2] + 5 && b[0] < a[2] + 5 && a[1] < b[3] && b[1] < a[3])) ?? (colour && boxes[0]);
       if (!box) continue;

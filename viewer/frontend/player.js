@@ -13,14 +13,27 @@ import { Transport } from "./transport.js";
 
 const AROUND = 0.2; // Seconds on either side of a looped utterance.
 
+/** Give each utterance its `words`, its `labels`, and `request`, its kind of clarification request if it is one. */
+function unpacked({ words, labels, ...data }) {
+  const utterances = data.utterances.map((utterance) => ({ ...utterance, words: [], labels: [], request: null }));
+  for (const word of JSON.parse(words)) utterances[word.shift()].words.push(word);
+  for (const [place, layer, label, annotator, confidence, status, preferred, reason] of JSON.parse(labels)) {
+    utterances[place].labels.push({ layer, label, annotator, confidence, status, preferred, reason });
+    const counts = preferred && status === "ok" && data.layers[layer].scheme === "clarification";
+    if (counts && label !== "none") utterances[place].request = label?.replace("_", " ");
+  }
+  return { ...data, utterances };
+}
+
 export class Player {
   #closing = new AbortController();
   #addressTimer = null;
   #chosenId = null;
   #logFault = null;
+  #logsAsked = false;
 
-  constructor(root, data) {
-    this.data = data;
+  constructor(root, sent) {
+    const data = (this.data = unpacked(sent));
     this.page = location.pathname;
     this.colours = new Map(data.speakers);
     this.timed = data.end !== null;
@@ -50,7 +63,7 @@ export class Player {
     controls.addEventListener("pointerdown", () => this.transcript.follow(), { signal });
     document.addEventListener("keydown", (event) => this.#key(event), { signal });
     this.#goToAddressed();
-    this.#loadLogs();
+    if (!this.recordings.length) this.#loadLogs();
   }
 
   /** Whether `update` can take these data without loading the recordings again. */
@@ -59,9 +72,9 @@ export class Player {
     return frame(data) === frame(this.data);
   }
 
-  update(data) {
-    if (data.revision === this.data.revision) return;
-    this.data = data;
+  update(sent) {
+    if (sent.revision === this.data.revision) return;
+    const data = (this.data = unpacked(sent));
     this.timeline.update(data.utterances);
     this.transcript.update(data);
     this.#show();
@@ -92,6 +105,7 @@ export class Player {
 
   async #loadLogs() {
     if (!this.timed) return;
+    this.#logsAsked = true;
     const session = this.data.session_id;
     try {
       await this.timeline.load(session);
@@ -149,6 +163,8 @@ export class Player {
     recording.seek(this.clock.time);
     this.#showNotices();
     this.#show();
+    // The recordings come first. One with a message has failed, or is being copied, which may take long.
+    if (!this.#logsAsked && this.recordings.every(({ state, message }) => state === "ready" || message)) this.#loadLogs();
   }
 
   #showNotices() {

@@ -1,4 +1,4 @@
-// The session along time: talk, waveforms and, once `load` has fetched them, the logs. It zooms and follows the clock.
+// The session along time: talk and, once `load` has fetched them, waveforms and logs. It zooms and follows the clock.
 
 import { ask, coloured, el, penFor, redrawing, stamp } from "./dom.js";
 import { actionLane, requestLane, segmentLane, sightLane, talkLane } from "./lanes.js";
@@ -39,7 +39,6 @@ export class Timeline {
     this.#listen();
     this.#look(clock.start, this.length > 1.5 * AT_FIRST ? AT_FIRST : this.length);
     this.update(utterances);
-    for (const recording of this.#sounds()) recording.peaks().then((peaks) => peaks && this.#peaks.set(recording, peaks) && this.redraw());
   }
 
   update(utterances) {
@@ -47,8 +46,11 @@ export class Timeline {
     this.#arrange();
   }
 
-  /** Add the session's actions, segments and clarification episodes. */
+  /** Add the waveforms, and the session's actions, segments and clarification episodes. */
   async load(session) {
+    for (const recording of this.#sounds().filter((each) => !this.#peaks.has(each))) {
+      recording.peaks().then((peaks) => peaks && this.#peaks.set(recording, peaks) && this.redraw());
+    }
     this.#marks = await ask("/logs/marks", { session });
     this.#arrange();
   }

@@ -61,7 +61,9 @@ def _attention(results: pd.DataFrame, sessions: set[str]) -> None:
     wrong = rows[rows["State"] != "done"].sort_values("State", kind="stable")
     if len(wrong):
         first = wrong[["Session", "Result", "State", "Message"]].head(_MOST_PROBLEMS)
-        links = [tag("a", name, href=moment(name)) if name in sessions else name for name in first["Session"]]
+        links = [
+            tag("a", name, href=moment(name)) if name in sessions else name for name in first["Session"].fillna("all")
+        ]
         shown = table(first.assign(Session=pd.Series(links, first.index, dtype=object)))
         put(tag("div", tag("h2", f"Needs attention: {count(len(wrong), 'result')}"), shown, css="attention"))
         if len(wrong) > _MOST_PROBLEMS:
