@@ -132,7 +132,7 @@ def _decisions(corpus: Corpus, session_id: str, labels: pd.DataFrame) -> dict[st
 
 def _records(rows: pd.DataFrame) -> list[dict[str, Any]]:
     """Times keep every digit, since an edit names what it changes by them."""
-    return rows.astype(object).where(rows.notna(), None).to_dict("records")  # type: ignore[return-value]
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")
 
 
 class _Strict(BaseModel):

@@ -60,7 +60,8 @@ def test_each_analysis_is_shown_and_leads_to_its_moments(page, analysed):
     for name, text, time in [("conventions", TALK[-1][3], "1:40.0"), ("clarifications", TALK[1][3], "0:03.0")]:
         page.get_by_role("link", name=shown[name].title).click()
         expect(page.locator(".findings li")).to_have_text(list(shown[name].display.findings))
-        expect(page.locator("[data-testid=stVegaLiteChart] svg.marks")).to_have_count(len(shown[name].display.figures))
+        charts = len(shown[name].display.figures) + (name == "conventions")  # The forms of one convention.
+        expect(page.locator("[data-testid=stVegaLiteChart] svg.marks")).to_have_count(charts)
         expect(page.get_by_text(re.compile(r"rows? of analysis/"))).to_be_visible()
         page.locator("a.line", has_text=text).first.click()
         expect(page.locator("li[aria-current] .text")).to_have_text(text)

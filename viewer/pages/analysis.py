@@ -6,7 +6,6 @@ from itertools import groupby
 import pandas as pd
 import streamlit as st
 
-from corpus_tools.analysis import sections
 from corpus_tools.analysis.colours import speaker_colours
 from corpus_tools.analysis.points import of_dyads
 from corpus_tools.analysis.result import Analysis, Example, Section
@@ -17,14 +16,14 @@ from ..editing import Editing
 from ..elements import Html, moment, notice, put, table, tag
 from .annotate_controls import find_utterances, line
 from .annotate_conventions import one_convention
-from .charts import freshness, put_figures
+from .charts import freshness, put_figures, section_of
 
 _FILTERS = {"expression": "Expression", "kind": "Kind"}
 
 
 def show(editing: Editing, analysis: Analysis) -> None:
     put(tag("h1", analysis.title), tag("p", analysis.definition, css="faint definition"))
-    put_section(editing, analysis.name, next((s for s in sections(editing.corpus) if s.name == analysis.name), None))
+    put_section(editing, analysis.name, section_of(editing.corpus, analysis.name))
 
 
 def put_section(editing: Editing, name: str, section: Section | None) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from corpus_tools.analysis import sections
 from corpus_tools.analysis.colours import speaker_colours
 from corpus_tools.analysis.inputs import load_inputs
 from corpus_tools.analysis.measures.conventions.forms import forms_said
@@ -17,11 +16,11 @@ from corpus_tools.store.editor import Editor
 from ..editing import Editing
 from ..elements import notice, put, tag
 from .annotate_controls import addressed, put_lines
-from .charts import clicked, freshness
+from .charts import clicked, freshness, section_of
 
 
 def show(editing: Editing, who: str) -> None:
-    section = next((each for each in sections(editing.corpus) if each.name == "conventions"), None)
+    section = section_of(editing.corpus, "conventions")
     freshness(editing, "conventions", section)
     for gap in section.gaps if section and not section.tables else ():
         notice(gap)

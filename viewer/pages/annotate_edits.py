@@ -27,7 +27,7 @@ def show(editing: Editing, who: str | None) -> None:
     about = "These edits were not applied. Make one again where it belongs, if it still should, and then dismiss it."
     put(tag("h2", "Conflicts"), tag("p", about if len(conflicts) else "Every edit could be applied.", css="faint"))
     _list(editing, conflicts, who)
-    people = ", ".join(f"{name} {number:,}" for name, number in applied["who"].value_counts().items())
+    people = ", ".join(f"{number:,} by {name}" for name, number in applied["who"].value_counts().items())
     total = f"{count(len(applied), 'edit')} in force: {people}." if len(applied) else "There are none yet."
     put(tag("h2", "Latest edits"), tag("p", total, css="faint"))
     _list(editing, applied, who)

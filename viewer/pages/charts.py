@@ -2,20 +2,38 @@
 
 from collections.abc import Collection
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from corpus_tools.analysis import points
+from corpus_tools.analysis import points, sections
+from corpus_tools.analysis.colours import speaker_colours
 from corpus_tools.analysis.result import Figure, Section
 from corpus_tools.analysis.wording import count, listed
 from corpus_tools.errors import CorpusToolsError
 from corpus_tools.store.corpus import Corpus
+from corpus_tools.store.folder import CorpusFolder
 from corpus_tools.store.ids import digest
 
 from ..editing import Editing
 from ..elements import notice, put, tag
 from .annotate_controls import put_lines
+
+
+def section_of(corpus: Corpus, name: str) -> Section | None:
+    """Drawing every analysis's charts is slow, so they are kept until a stored result or a colour changes."""
+    files = [CorpusFolder(corpus.path).analysis_record, *sorted(corpus.path.glob("analysis/[!.]*.parquet"))]
+    stamps = [[str(file), file.stat().st_mtime_ns] for file in files if file.exists()]
+    section = _sections(corpus, digest([stamps, speaker_colours(corpus.table("participants"))])).get(name)
+    results = corpus.status()
+    states = results.loc[(results["stage"] == "analyze") & (results["part"] == name), "state"]
+    return section and replace(section, outdated=section.state != "failed" and "outdated" in set(states))
+
+
+@st.cache_resource(max_entries=1, show_spinner="Drawing the charts…")
+def _sections(_corpus: Corpus, version: str) -> dict[str, Section]:
+    return {section.name: section for section in sections(_corpus)}
 
 
 def freshness(editing: Editing, name: str, section: Section | None) -> None:
@@ -66,7 +84,8 @@ def put_figures(corpus: Corpus, section: Section, dyads: Collection[str]) -> Non
     """Two abreast."""
     everyone, shown = set(corpus.table("sessions")["dyad_id"]), []
     for figure in section.display.figures:
-        spec, shared = figure.chart.to_dict(validate=False), points.titled(figure.title, everyone, section.tables)
+        spec = deepcopy(figure.chart.to_dict(validate=False))  # Or it would share its rows with the chart.
+        shared = points.titled(figure.title, everyone, section.tables)
         if not dyads or (shared.get("dyad_id") in (None, *dyads) and points.keep_dyads(spec, dyads)):
             shown.append((figure, spec, shared))
     for first in range(0, len(shown), 2):

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from corpus_tools.analysis import sections
+from corpus_tools.analysis.colours import INK
 from corpus_tools.analysis.measures.validation.display import confusion_chart
 from corpus_tools.pipeline.agree import agree
 from corpus_tools.store.corpus import Corpus
@@ -17,7 +17,7 @@ from ..editing import Editing
 from ..elements import moment, notice, put, table, tag
 from . import analysis
 from .annotate_controls import addressed, put_lines, workbench
-from .charts import clicked
+from .charts import clicked, section_of
 
 _VIEWS = ["Agreement", "Corrected estimates", "Sync and transcription"]
 _MOST_ROWS = 100
@@ -30,7 +30,7 @@ def show(editing: Editing) -> None:
     if view == "Agreement":
         _agreement(editing.corpus)
     elif view == "Corrected estimates":
-        section = next((each for each in sections(editing.corpus) if each.name == "validation"), None)
+        section = section_of(editing.corpus, "validation")
         analysis.put_section(editing, "validation", section)
     else:
         _doubts(editing)
@@ -51,9 +51,10 @@ def _agreement(corpus: Corpus) -> None:
         second = addressed("second", [name for name in names if name != first], st.selectbox, "Against", **_SHOWN)
         sample = bool(draw_files(corpus.path, scheme)) and st.toggle("The random sample only, weighted")
     found = agree(corpus.path, scheme, first, second, sample=sample)
-    put(table(_readable(found.layers)), tag("p", "In brackets, 95% intervals from resampling dyads.", css="faint"))
-    if found.notes:
-        notice("\n".join(found.notes))
+    put(table(_readable(found.layers)))
+    bracketed = ["In brackets, 95% intervals from resampling dyads."] if found.layers["exact_low"].notna().any() else []
+    if notes := [*bracketed, *found.notes]:
+        notice("\n".join(notes).replace("Add --sample", "Choose the random sample"))
     layers = list(found.layers["layer"])
     layer = addressed("layer", layers, st.selectbox, "Layer", **_SHOWN) if len(layers) > 1 else layers[0]
     labels = found.labels[found.labels["layer"] == layer].drop(columns="layer")
@@ -64,8 +65,12 @@ def _agreement(corpus: Corpus) -> None:
 @st.fragment
 def _confusions(corpus: Corpus, found: Agreement, answers: pd.DataFrame, layer: str) -> None:
     put(tag("h2", "Confusions"))
-    with st.container(horizontal=True, gap="large"):
-        point = clicked(confusion_chart(found, layer).to_dict(validate=False), "confusions", "content")
+    # The cells are as pale in the dark theme, so their numbers keep their ink.
+    st.html(f'<style>.st-key-confusions text[fill="{INK}" i] {{ fill: {INK} !important; }}</style>')
+    with st.container(horizontal=True, gap="large", key="confusions"):
+        spec = confusion_chart(found, layer).to_dict(validate=False)
+        spec["config"]["axis"]["labelOverlap"] = False  # Streamlit's theme would leave some columns unnamed.
+        point = clicked(spec, "confusions", "content")
         with st.container():
             if not point:
                 put(tag("p", "Click a cell to read its utterances.", css="faint"))

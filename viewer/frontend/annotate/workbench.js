@@ -15,6 +15,7 @@ export class Workbench {
   #closing = new AbortController();
   #work = Promise.resolve();
   #waiting = 0;
+  #ahead = null;
 
   constructor(root, job) {
     Object.assign(this, { root, job, session: null, current: null, task: null, listening: null, layer: job.layers[0] });
@@ -101,8 +102,9 @@ export class Workbench {
 
   /** Fetch a session. The one that is open goes on playing, and its panel stays as it is. */
   async load(sessionId, layer = null) {
-    const query = new URLSearchParams([["session", sessionId], ["scheme", (layer ?? this.layer).scheme], ...(this.job.annotators ?? []).map((name) => ["annotator", name])]);
-    const session = await ask(`/editing/session?${query}`);
+    const early = this.#ahead?.sessionId === sessionId && (await this.#ahead.session);
+    this.#ahead = null;
+    const session = early || (await this.#fetch(sessionId, layer ?? this.layer));
     if (this.#closing.signal.aborted) return;
     const place = this.session?.session_id === sessionId ? this.session.utterances.indexOf(this.current) : null;
     this.session = session;
@@ -178,6 +180,14 @@ export class Workbench {
     if (this.job.layers.length > 1) this.lines.fill();
     this.choose(this.find(task.utterance_id), { seek: moved });
     this.#mark(task, task.done);
+    const sessionId = this.job.tasks[this.job.tasks.indexOf(task) + 1]?.session_id;
+    if (!sessionId || [task.session_id, this.#ahead?.sessionId].includes(sessionId)) return;
+    this.#ahead = { sessionId, session: this.#fetch(sessionId, this.layer).catch(() => null) }; // While this one is read.
+  }
+
+  #fetch(sessionId, { scheme }) {
+    const annotators = (this.job.annotators ?? []).map((name) => ["annotator", name]);
+    return ask(`/editing/session?${new URLSearchParams([["session", sessionId], ["scheme", scheme], ...annotators])}`);
   }
 
   #mark(task, done) {
