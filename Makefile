@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/corpus-tools demo
 
 test: .venv/installed
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

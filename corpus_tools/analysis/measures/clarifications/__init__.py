@@ -56,6 +56,8 @@ def compute(inputs: Inputs, settings: AnalyzeSettings) -> Result:
     tables = {"clarifications": requests, "clarification_rates": rates, "clarification_utterances": utterances}
     tables |= {} if corrected is None else {"clarification_corrected": corrected}
     unvalidated = ["Trouble sources, answers and resolutions of requests"]
+    if corrected is None and rates["by_people"].sum() < rates["utterances"].sum():
+        unvalidated.insert(0, "Rates of clarification requests")
     return Result(
         tables, notes, _gaps(rates, requests) + gaps, measures(rates, requests, utterances), tests, unvalidated
     )
