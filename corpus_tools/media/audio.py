@@ -127,7 +127,8 @@ def _resampled(frames: Iterator[tuple[float, Any]], start: float, rate: int) -> 
 
     def convert(frame: Any) -> Iterator[tuple[int, np.ndarray]]:
         nonlocal at
-        for converted in resampler.resample(frame) if resampler else ():
+        frames: list[Any] = resampler.resample(frame) if resampler else []
+        for converted in frames:
             yield at, converted.to_ndarray().reshape(converted.samples, -1).T
             at += converted.samples
 

@@ -119,7 +119,7 @@ def _own_columns(corpus: Corpus, drop: Collection[str]) -> list[str]:
 
 def _review(scrubbers: list[SessionScrubber], listed: list[Name], own: list[str], left_out: list[str]) -> Release:
     uses = Counter({name.text: 0 for name in listed if name.replacement != name.text})
-    texts = []
+    texts: list[str] = []
     for session in scrubbers:
         uses.update(name.text for text in session.utterances["text"] for name, _, _ in session.scrub.found(text))
         texts += map(session.text, session.utterances["text"])
@@ -177,7 +177,7 @@ def _copy_samples(corpus: Path, draft: Path, scrubbers: list[SessionScrubber], s
         attributes, rows = rows.attrs, rows[rows["utterance_id"].isin(ids)]
         for column in (name for name in rows if rows[name].dtype.kind == "O"):
             rows[column] = rows[column].map(lambda value: within(value, lambda text: ids.get(text) or scrub(text)))
-        rows.attrs = within(attributes, scrub)  # type: ignore[assignment]
+        rows.attrs = within(attributes, scrub)
         target = draft / "samples" / scrub(path.parent.name) / path.name
         target.parent.mkdir(parents=True, exist_ok=True)
         rows.to_parquet(target, index=False)

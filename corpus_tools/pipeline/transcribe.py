@@ -41,7 +41,7 @@ class _Sound:
         media = (session.rows if mix_beside_tracks else session.committed)("media").to_pylist()
         tracked = any(row["kind"] == "track" for row in media)
         wanted = {"track"} if tracked and not mix_beside_tracks else {"track", "mix"}
-        rows = [
+        rows: list[dict[str, Any]] = [
             {name: row[name] for name in _SOURCE_COLUMNS} | ({"speaker": None} if row["kind"] == "mix" else {})
             for row in media
             if row["kind"] in wanted

@@ -1,5 +1,6 @@
 """``withdraw``: removing a dyad from a working corpus for good."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -37,10 +38,12 @@ def withdraw(corpus: str | os.PathLike[str], dyad: str) -> list[str]:
         folder, sessions = writer.folder, sessions_of(opened, dyad)
         writer.update_manifest(withdrawn=sorted({*folder.manifest().get("withdrawn", ()), *map(digest, sessions)}))
         derived = [path for path in folder.work.iterdir() if path.name not in _KEPT]
+        derived += folder.work.glob("sessions/*/playable")  # A copy holds a whole recording, which dyads may share.
         for path in [*derived, *folder.path.glob("analysis"), *folder.path.glob("report.html")]:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         journal.forget(folder.edits, sessions)
         _from_samples(writer, sessions)
+        _from_batches(writer, sessions)
         for key in folder.path.glob("release-keys/*.csv"):
             _from_key(writer, key, dyad, sessions)
         for session_id in sessions:
@@ -54,6 +57,13 @@ def _from_samples(writer: Writer, sessions: list[str]) -> None:
         theirs = rows["utterance_id"].str.rpartition(":")[0].isin(sessions)
         with replacing(path, writer.folder.scratch) as draft:
             rows[~theirs].to_parquet(draft, index=False)
+
+
+def _from_batches(writer: Writer, sessions: list[str]) -> None:
+    for path in writer.folder.path.glob("batches/batch-*.json"):
+        batch = json.loads(path.read_bytes())
+        kept = [key for key in batch["utterance_ids"] if key.rpartition(":")[0] not in sessions]
+        writer.write_text(path, json.dumps(batch | {"utterance_ids": kept}))
 
 
 def _from_key(writer: Writer, path: Path, dyad: str, sessions: list[str]) -> None:

@@ -38,7 +38,8 @@ def _letter(letter: str) -> str:
 
 def read_names(path: Path) -> list[Name]:
     """A name on each line. ``name = replacement`` chooses what stands for it, and quotes make its case matter."""
-    names, problems = [], []
+    names: list[Name] = []
+    problems = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if not line.strip(" \t,;\ufeff") or line.lstrip().startswith("#"):
             continue

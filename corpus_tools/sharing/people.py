@@ -72,7 +72,7 @@ class Pseudonyms:
         return list(dict.fromkeys(names))
 
     def key(self) -> pd.DataFrame:
-        rows = [("dyad", None, *pair) for pair in self.dyads.items()]
+        rows: list[tuple[str | None, ...]] = [("dyad", None, *pair) for pair in self.dyads.items()]
         rows += [("session", None, *pair) for pair in self.sessions.items()]
         rows += [("speaker", dyad, *pair) for dyad in self.dyads for pair in self.speakers[dyad].items()]
         rows += [("annotator", None, *pair) for pair in self.coders.items()]

@@ -109,5 +109,6 @@ def _by_piece(
         members = np.flatnonzero(homes == piece)
         inside = tidy(times[members], edges[piece], edges[piece + 1])
         inside += window.voice.track.origin + first * FRAME - edges[piece]
-        pieces.append([Word(words[i], a, b, scores[i]) for i, (a, b) in zip(members, inside.tolist(), strict=True)])
+        spans = zip(members.tolist(), inside.tolist(), strict=True)
+        pieces.append([Word(words[i], a, b, scores[i]) for i, (a, b) in spans])
     return pieces

@@ -48,9 +48,9 @@ def _refit(utterance: Row, pool: list[Row]) -> list[Row]:
     start, end = utterance["start"], utterance["end"]
     pool = sorted((w for w in pool if start <= (w["start"] + w["end"]) / 2 <= end), key=lambda word: word["start"])
     tokens = [token for token in spoken(utterance["text"]).split() if words(token)]
-    keys = ([tuple(words(token)) for token in texts] for texts in ([word["word"] for word in pool], tokens))
+    was, now = ([tuple(words(token)) for token in texts] for texts in ([word["word"] for word in pool], tokens))
     fitted: list[Row] = []
-    for change, first, last, new_first, new_last in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    for change, first, last, new_first, new_last in SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
         new = tokens[new_first:new_last]
         if change == "equal":
             fitted += [word | {"word": token} for word, token in zip(pool[first:last], new, strict=True)]

@@ -54,10 +54,10 @@ class Replay:
                 self.conflicts[entry.id] = str(conflict)
         for key in [key for key in self.labels if key[0] not in self.utterances]:
             self.conflicts[self.labels.pop(key).id] = "Its utterance was later split, merged or deleted."
-        for key, (value, entry) in list(self.judgements.items()):
-            if {key[1], value} & self._removed - set(self.utterances):
+        for (topic, subject), (value, entry) in list(self.judgements.items()):
+            if {subject, value} & self._removed - set(self.utterances):
                 self.conflicts[entry.id] = "An utterance that it names was later split, merged or deleted."
-                del self.judgements[key]
+                del self.judgements[topic, subject]
         return self
 
     def current_id(self, utterance_id: str) -> str:
@@ -107,7 +107,8 @@ class Replay:
     def _correct(self, row: Row, old: Row, new: Row) -> None:
         changed = {name: new[name] for name in FIELDS if new[name] != old[name]}
         outdated = _MEASURED if changed.keys() - {"text"} else ["words_per_second"] * bool(changed)
-        result, key = row | changed | dict.fromkeys(outdated), row["utterance_id"]
+        result: Row = row | changed | dict.fromkeys(outdated)
+        key = row["utterance_id"]
         if is_timed(result) and result["end"] < result["start"]:
             raise _Conflict("With the utterance's present times, it would end before it starts.")
         self.utterances[key] = result
@@ -127,7 +128,7 @@ class Replay:
 
     def _replace(self, rows: list[Row], entry: Entry) -> None:
         before = self.utterances.get(self.current_id(entry.about.get("after") or ""))
-        model = rows[0] | dict.fromkeys(_MEASURED) if rows else {"position": before["position"] if before else -1}
+        model: Row = rows[0] | dict.fromkeys(_MEASURED) if rows else {"position": before["position"] if before else -1}
         sources = [key for row in rows for key in self.origins.get(row["utterance_id"], [row["utterance_id"]])]
         for row in rows:
             del self.utterances[row["utterance_id"]]

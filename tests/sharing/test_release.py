@@ -116,6 +116,8 @@ def test_a_release_needs_an_empty_folder_and_current_results(corpus, tmp_path, c
 def test_a_dyad_that_withdraws_leaves_no_trace_and_does_not_come_back(corpus, tmp_path):
     (corpus / "work" / "replies").mkdir()
     (corpus / "work" / "replies" / "a.json").write_text("Tarnwick")
+    (corpus / "batches").mkdir()
+    (corpus / "batches" / "batch-001.json").write_text('{"utterance_ids": ["second:1"]}')
     assert corpus_tools.withdraw(corpus, "refused") == ["second"]
     assert leaks(corpus, ["tarnwick", "second:", "'second'", '"second"', "refused"]) == []
     outcomes = corpus_tools.run(tmp_path / "study", corpus, until="logs", settings={"recognise": False})
