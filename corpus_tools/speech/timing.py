@@ -109,6 +109,6 @@ def _by_piece(
         members = np.flatnonzero(homes == piece)
         inside = tidy(times[members], edges[piece], edges[piece + 1])
         inside += window.voice.track.origin + first * FRAME - edges[piece]
-        spans = zip(members.tolist(), inside.tolist(), strict=True)
-        pieces.append([Word(words[i], a, b, scores[i]) for i, (a, b) in spans])
+        timed = zip(members.tolist(), inside.tolist(), strict=True)
+        pieces.append([Word(words[i], a, b, scores[i]) for i, (a, b) in timed])
     return pieces
