@@ -100,7 +100,7 @@ def word_times(bench: Bench) -> None:
 def memory(bench: Bench) -> None:
     calls = recordings.harper_valley(bench.data)
     for minutes in (10, 120):
-        done = run("ours", [recordings.long_session(calls, bench.scratch, minutes, 300)], bench.model, bench.device)
+        done = run("ours", [recordings.long_session(calls, bench.scratch, minutes, 600)], bench.model, bench.device)
         row(f"Peak memory, two tracks of {minutes} minutes", [f"{done.peak_gb:.2f} GB"])
 
 
