@@ -63,7 +63,7 @@ def test_demo_and_view_work_without_torch(environment, source, tmp_path, program
     command = environment / "bin" / "corpus-tools"
     assert "the example's transcripts were used" in call(command, "demo", cwd=tmp_path)
     corpus = tmp_path / "corpus-tools-demo" / "corpus"
-    assert "<svg" in (corpus / "report.html").read_text(encoding="utf-8")
+    assert "data:image/svg+xml" in (corpus / "report.html").read_text(encoding="utf-8")
 
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
