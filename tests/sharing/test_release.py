@@ -1,4 +1,6 @@
+import base64
 import hashlib
+import re
 import zipfile
 
 import numpy as np
@@ -32,7 +34,7 @@ def session(study, name, dyad, first, consent, lines):
 
 
 def decoded(folder):
-    """Every file's name and contents, with Parquet and the commits' Arrow streams read."""
+    """Every file's name and contents, with Parquet, Arrow streams and the report's embedded files read."""
     for path in (path for path in folder.rglob("*") if path.is_file()):
         yield str(path.relative_to(folder))
         if path.suffix == ".parquet":
@@ -46,7 +48,8 @@ def decoded(folder):
                         data.decode() if name == "record.json" else str(pa.ipc.open_stream(data).read_all().to_pydict())
                     )
         else:
-            yield path.read_bytes().decode(errors="ignore")
+            text = path.read_bytes().decode(errors="ignore")
+            yield re.sub(r"base64,([\w+/=]+)", lambda found: base64.b64decode(found[1]).decode(errors="ignore"), text)
 
 
 def leaks(folder, words):
