@@ -54,6 +54,8 @@ def read_names(path: Path) -> list[Name]:
         names.append(Name(quoted[1] if quoted else text, replacement or f"Name{len(names) + 1}", bool(quoted)))
     if problems:
         raise CorpusToolsError.of(problems)
+    if not names:
+        raise CorpusToolsError("This file lists no names.", "Put one on each line, or leave out --names.", path)
     return names
 
 

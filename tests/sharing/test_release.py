@@ -166,3 +166,9 @@ def test_a_line_with_two_names_is_refused(tmp_path):
     (tmp_path / "names.txt").write_text("Quillet\r\n\r\nZorvane, Drusk\r\n")
     with pytest.raises(CorpusToolsError, match="line 3"):
         read_names(tmp_path / "names.txt")
+
+
+def test_an_empty_list_of_names_is_refused(tmp_path):
+    (tmp_path / "names.txt").touch()
+    with pytest.raises(CorpusToolsError, match="lists no names"):
+        read_names(tmp_path / "names.txt")
